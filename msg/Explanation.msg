@@ -1,0 +1,4 @@
+std_msgs/Header header
+string text
+string guideline
+Cause cause

@@ -1,0 +1,4 @@
+std_msgs/Header header
+Viewpoint viewpoint
+View view
+Measurement[] objects

@@ -1,0 +1,97 @@
+"""The host for recordings: every sample, in order, on all cores."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from roadwitness.graph.bus import Bus
+from roadwitness.graph.source import DamagedSampleError, Deferred, Skipped
+from roadwitness.graph.stage import Stage
+from roadwitness.graph.topics import Published, Topic
+
+JOBS_PER_CORE = 4
+MAX_QUEUED_SAMPLES = 4096
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class _Batch(NamedTuple):
+    """A sample followed by what the stateless stages made of it, and the seconds that each step took."""
+
+    values: list[Published]
+    seconds: dict[str, float]
+
+
+class OfflineRunner:
+    """Workers decode samples and run the stateless stages ahead; one thread runs the rest in recording order.
+
+    Results therefore do not depend on the number of cores or on timing, and the bounded lead keeps memory flat.
+    """
+
+    def __init__(self, stages: Sequence[Stage[Any]], *, workers: int | None = None) -> None:
+        self.bus = Bus(stage for stage in stages if not stage.stateless)
+        self.on_skip: Callable[[Topic[Any], Skipped], None] = lambda topic, skipped: None
+        self._workers = workers or core_count()
+        self._stateless: dict[Topic[Any], list[Stage[Any]]] = {}
+        for stage in stages:
+            if stage.stateless:
+                self._stateless.setdefault(stage.inputs[0].topic, []).append(stage)
+        self._stopping = False
+
+    def stop(self) -> None:
+        """Read no further. Safe in a signal handler: `run` finishes what it has read and returns False."""
+        self._stopping = True
+
+    def run(self, samples: Iterable[Published]) -> bool:
+        """Run the graph over the samples, and say whether it reached their end."""
+        queue: deque[Future[_Batch] | Published] = deque()
+        jobs, complete = 0, True
+        pool = ThreadPoolExecutor(self._workers)
+        try:
+            for sample in samples:
+                if self._stopping:
+                    complete = False
+                    break
+                if isinstance(sample[1], Deferred) or sample[0] in self._stateless:
+                    queue.append(pool.submit(self._work, *sample))
+                    jobs += 1
+                else:
+                    queue.append(sample)
+                while queue and (not jobs or jobs > JOBS_PER_CORE * self._workers or len(queue) > MAX_QUEUED_SAMPLES):
+                    jobs -= self._publish(queue.popleft())
+            while queue:
+                self._publish(queue.popleft())
+        finally:
+            pool.shutdown(cancel_futures=True)
+        self.bus.flush()
+        return complete
+
+    def _work(self, topic: Topic[Any], value: Any) -> _Batch:
+        started = perf_counter()
+        if isinstance(value, Deferred):
+            try:
+                value = value.load()
+            except DamagedSampleError as error:
+                value = Skipped(value.stamp_ns, str(error))
+        batch = _Batch([(topic, value)], {"read": perf_counter() - started})
+        for stage in () if isinstance(value, Skipped) else self._stateless.get(topic, ()):
+            started = perf_counter()
+            batch.values.extend(getattr(stage, stage.inputs[0].method)(value))
+            batch.seconds[stage.name] = perf_counter() - started
+        return batch
+
+    def _publish(self, entry: Future[_Batch] | Published) -> bool:
+        """Publish one entry of the queue, and say whether it was a worker's job."""
+        values, seconds = entry.result() if isinstance(entry, Future) else ([entry], {})
+        for name, spent in seconds.items():
+            self.bus.seconds[name] += spent
+        if isinstance(values[0][1], Skipped):
+            self.on_skip(*values[0])
+        else:
+            self.bus.publish(values)
+        return isinstance(entry, Future)

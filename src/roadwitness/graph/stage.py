@@ -1,0 +1,62 @@
+"""The stage protocol."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, ClassVar, Generic, TypeVar
+
+from roadwitness.graph.params import Params
+from roadwitness.graph.topics import Published, Topic
+
+P = TypeVar("P", bound=Params)
+
+
+class Timing(Enum):
+    AWAITED = auto()
+    """In stamp order; later messages on the other inputs wait for it, up to the stage's `wait_s`."""
+    UNAWAITED = auto()
+    """In stamp order, but nothing waits for it: GPS and rare events."""
+    IMMEDIATE = auto()
+    """At once, whatever its stamp: calibration and mounts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """A topic, and the method that takes its values.
+
+    The method also gets one argument for each of `companions`: that topic's value with the same stamp, or None.
+    """
+
+    topic: Topic[Any]
+    method: str
+    timing: Timing = Timing.AWAITED
+    companions: tuple[Topic[Any], ...] = ()
+
+
+class Stage(Generic[P]):
+    """Turns stamped inputs into stamped outputs. It imports no ROS, reads no clock and assumes no frame rate.
+
+    An input's method yields (topic, value) pairs, or returns None. Inputs with equal stamps are delivered in the
+    order in which they are declared.
+    """
+
+    name: ClassVar[str]
+    params_type: ClassVar[type[Params]] = Params
+    inputs: ClassVar[tuple[Input, ...]]
+    outputs: ClassVar[tuple[Topic[Any], ...]] = ()
+    stateless: ClassVar[bool] = False
+    """The stage has one input and keeps nothing between values, so a host may run several at once."""
+    wait_s = 0.3
+    tolerance_s = 0.0
+    """How far a companion's stamp may be from its input's."""
+
+    def __init__(self, params: P) -> None:
+        self.params = params
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the past: called at the start, and when time jumps backwards."""
+
+    def flush(self) -> Iterable[Published]:
+        """Finish whatever is under way, because no more input will follow."""
+        return ()

@@ -1,0 +1,92 @@
+"""The topic table: the one place that gives each topic its name, type and QoS."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Generic, Protocol, TypeVar
+
+from roadwitness.values import drawings, driving, objects, sensors
+
+
+class Stamped(Protocol):
+    @property
+    def stamp_ns(self) -> int: ...
+
+
+V = TypeVar("V", bound=Stamped)
+
+
+class Qos(Enum):
+    """Reliable, latched (transient local), and queue depth."""
+
+    SENSOR = (False, False, 5)
+    STATE = (True, False, 10)
+    EVENT = (True, False, 100)
+    LATCHED = (True, True, 1)
+
+    def __init__(self, reliable: bool, latched: bool, depth: int) -> None:
+        self.reliable, self.latched, self.depth = reliable, latched, depth
+
+
+@dataclass(frozen=True, eq=False)
+class Topic(Generic[V]):
+    """A name without a leading slash is relative to the graph's namespace."""
+
+    name: str
+    value_type: type[V]
+    message_type: str
+    qos: Qos
+    description: str
+    frame_id: str = sensors.BASE_FRAME
+
+    @property
+    def full_name(self) -> str:
+        return self.name if self.name.startswith("/") else f"/roadwitness/{self.name}"
+
+
+def _own(name: str, value_type: type[V], qos: Qos, description: str, frame_id: str = sensors.BASE_FRAME) -> Topic[V]:
+    return Topic(name, value_type, f"roadwitness_msgs/msg/{value_type.__name__}", qos, description, frame_id)
+
+
+def _camera(side: str, role: str) -> tuple[Topic[sensors.Frame], Topic[sensors.CameraInfo]]:
+    stem = f"camera/{side}"
+    return (
+        Topic(f"{stem}/image_raw/compressed", sensors.Frame, "sensor_msgs/msg/CompressedImage", Qos.SENSOR, role),
+        Topic(f"{stem}/camera_info", sensors.CameraInfo, "sensor_msgs/msg/CameraInfo", Qos.SENSOR, "Its calibration"),
+    )
+
+
+LEFT, LEFT_INFO = _camera("left", "The left or only camera")
+RIGHT, RIGHT_INFO = _camera("right", "The right camera")
+IMU = Topic("imu/data_raw", sensors.Imu, "sensor_msgs/msg/Imu", Qos.SENSOR, "Specific force and rate of turn")
+FIX = Topic("gps/fix", sensors.Fix, "sensor_msgs/msg/NavSatFix", Qos.SENSOR, "Position")
+VELOCITY = Topic("gps/vel", sensors.Velocity, "geometry_msgs/msg/TwistStamped", Qos.SENSOR, "Velocity over the ground")
+TF_STATIC = Topic("/tf_static", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.LATCHED, "Sensor mounts")
+
+TF = Topic("/tf", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.EVENT, "odom to base_link, by dead reckoning")
+DETECTIONS = _own("detections", objects.Detections, Qos.STATE, "Boxes, lamps and visibility", sensors.LEFT_FRAME)
+MEASUREMENTS = _own("measurements", objects.Measurements, Qos.STATE, "Detections with a range")
+DISPARITY = Topic("disparity", sensors.Disparity, "stereo_msgs/msg/DisparityImage", Qos.SENSOR, "With `depth.dense`")
+MOTION = _own("motion", driving.Motion, Qos.STATE, "The vehicle's own motion")
+TRACKS = _own("tracks", objects.Tracks, Qos.STATE, "Road users with position and velocity")
+RISKS = _own("risks", objects.Risks, Qos.STATE, "Intention, paths and collision probability")
+WARNINGS = _own("warnings", objects.CollisionWarning, Qos.EVENT, "Start and end of each collision warning")
+MANEUVERS = _own("maneuvers", driving.Maneuver, Qos.EVENT, "Harsh maneuvers, as each ends")
+ROAD_BUMPS = _own("road_bumps", driving.Maneuver, Qos.EVENT, "Jolts from the road")
+SCENE = _own("scene", driving.Scene, Qos.STATE, "Micro-events")
+CAUSES = _own("causes", driving.Cause, Qos.EVENT, "Ranked factors for each maneuver")
+WINDOWS = _own("windows", driving.Window, Qos.EVENT, "The driving score and its terms")
+EXPLANATIONS = _own("explanations", driving.Explanation, Qos.EVENT, "A sentence for each maneuver")
+NARRATION = _own("narration", driving.Narration, Qos.EVENT, "A sentence for each calm window")
+SCORE_CHANGES = _own("score_changes", driving.Narration, Qos.EVENT, "A sentence when the score moves")
+MARKERS = Topic("markers", drawings.Shapes, "visualization_msgs/msg/MarkerArray", Qos.STATE, "Tracks and paths in 3D")
+OVERLAY = Topic(
+    "overlay",
+    drawings.Overlay,
+    "visualization_msgs/msg/ImageMarker",
+    Qos.STATE,
+    "Boxes over the left image",
+    sensors.LEFT_FRAME,
+)
+
+TOPICS: tuple[Topic[Any], ...] = tuple(value for value in globals().values() if isinstance(value, Topic))
+Published = tuple[Topic[Any], Any]

@@ -1,0 +1,1 @@
+"""Conversion between the stages' values and ROS messages."""

@@ -1,0 +1,59 @@
+"""The project's own types, converted field by field as their .msg files say.
+
+A value has the fields of its message, except that `header` is `stamp_ns` and a time `x` is `x_ns`.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from rosbags.interfaces import Nodetype
+
+from roadwitness.messages.typestore import STORE, header, nanoseconds_of, time
+from roadwitness.values import driving, objects
+
+Convert = Callable[[Any], Any]
+
+
+def _fields(message_type: str, frame_id: str) -> list[tuple[str, str, Convert | None, Convert | None]]:
+    """For each field: its name in the message and in the value, and how to convert it each way."""
+    fields: list[tuple[str, str, Convert | None, Convert | None]] = []
+    detail: Any
+    for name, (kind, detail) in STORE.fielddefs[message_type][1]:
+        if kind is Nodetype.BASE:
+            fields.append((name, name, None, None))
+        elif detail == "std_msgs/msg/Header":
+            fields.append((name, "stamp_ns", lambda ns: header(ns, frame_id), lambda h: nanoseconds_of(h.stamp)))
+        elif detail == "builtin_interfaces/msg/Time":
+            fields.append((name, f"{name}_ns", time, nanoseconds_of))
+        elif kind is Nodetype.NAME:
+            fields.append((name, name, *converters(detail, frame_id)))
+        else:
+            fields.append((name, name, *_list_converters(*detail[0], frame_id)))
+    return fields
+
+
+def _list_converters(kind: Nodetype, detail: Any, frame_id: str) -> tuple[Convert, Convert]:
+    if kind is Nodetype.BASE:
+        return lambda items: np.array(items, detail[0]), lambda array: tuple(array.tolist())
+    encode, decode = converters(detail, frame_id)
+    return lambda items: list(map(encode, items)), lambda items: tuple(map(decode, items))
+
+
+@cache
+def converters(message_type: str, frame_id: str) -> tuple[Convert, Convert]:
+    """Functions from value to message, and from message to value."""
+    message_names, value_names, encoders, decoders = zip(*_fields(message_type, frame_id), strict=True)
+    read_value, read_message = attrgetter(*value_names), attrgetter(*message_names)
+    message_class = STORE.types[message_type]
+    value_class = getattr(objects, short := message_type.rpartition("/")[2], None) or getattr(driving, short)
+
+    def convert(steps: tuple[Convert | None, ...], items: tuple[Any, ...]) -> list[Any]:
+        return [step(item) if step else item for step, item in zip(steps, items, strict=True)]
+
+    return (
+        lambda value: message_class(*convert(encoders, read_value(value))),
+        lambda message: value_class(**dict(zip(value_names, convert(decoders, read_message(message)), strict=True))),
+    )

@@ -1,0 +1,39 @@
+"""Shapes for a viewer, which travel as visualization_msgs."""
+
+from dataclasses import dataclass
+
+from roadwitness.values.sensors import Vector
+
+Colour = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """A box, a text, or a list of line segments (two points each, with a colour a point), in base_link."""
+
+    kind: str
+    number: int
+    colour: Colour
+    scale_m: Vector
+    position_m: Vector = (0.0, 0.0, 0.0)
+    yaw_rad: float = 0.0
+    text: str = ""
+    points_m: tuple[Vector, ...] = ()
+    colours: tuple[Colour, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Shapes:
+    """Everything to show; it replaces what was shown before."""
+
+    stamp_ns: int
+    shapes: tuple[Shape, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Overlay:
+    """Line segments over the image with the same stamp: two points each, with a colour a point."""
+
+    stamp_ns: int
+    points_px: tuple[tuple[float, float], ...]
+    colours: tuple[Colour, ...]

@@ -1,0 +1,52 @@
+"""Rigid transforms between coordinate frames, as 4x4 matrices."""
+
+import math
+
+import cv2
+import numpy as np
+
+from roadwitness.values import Array
+from roadwitness.values.sensors import BASE_FRAME, Transform, Transforms
+
+# Columns: a camera's optical axes (right, down, forward) in body axes (forward, left, up).
+OPTICAL_AXES = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
+
+
+def pose_matrix(rotation: Array, translation_m: Array | tuple[float, ...]) -> Array:
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = rotation, translation_m
+    return pose
+
+
+def to_transform(parent: str, child: str, pose: Array) -> Transform:
+    turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()
+    angle = float(np.linalg.norm(turn))
+    x, y, z = (turn * np.sinc(angle / math.tau) / 2).tolist()
+    return Transform(parent, child, tuple(pose[:3, 3].tolist()), (x, y, z, math.cos(angle / 2)))
+
+
+def to_pose(transform: Transform) -> Array:
+    axis = np.array(transform.rotation[:3])
+    sine = float(np.linalg.norm(axis))
+    turn = axis * (2 * math.atan2(sine, transform.rotation[3]) / sine if sine else 0.0)
+    return pose_matrix(cv2.Rodrigues(turn)[0], transform.translation_m)
+
+
+class Mounts:
+    """The static transforms seen so far."""
+
+    def __init__(self) -> None:
+        self._by_child: dict[str, Transform] = {}
+
+    def add(self, static: Transforms) -> None:
+        self._by_child.update({transform.child: transform for transform in static.transforms})
+
+    def pose(self, frame_id: str) -> Array | None:
+        """The pose of a frame on the vehicle, or None when no chain leads to it from base_link."""
+        pose = np.eye(4)
+        for _ in self._by_child:
+            if frame_id == BASE_FRAME or frame_id not in self._by_child:
+                break
+            link = self._by_child[frame_id]
+            pose, frame_id = to_pose(link) @ pose, link.parent
+        return pose if frame_id == BASE_FRAME else None
