@@ -1,0 +1,1 @@
+"""Turning the detector that a user names into a prepared one, once."""

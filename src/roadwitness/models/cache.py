@@ -1,0 +1,113 @@
+"""Choosing the detector, and preparing it unless the cache already has it."""
+
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from roadwitness.errors import InputError, require_extra
+from roadwitness.models.origin import HUB_FILES, digest, from_hub, is_hub_name, on_disk
+from roadwitness.models.recipe import Recipe, calibration_files, input_size
+from roadwitness.perception.detection.backends import choose_backend
+from roadwitness.perception.detection.card import CARD_FILE
+from roadwitness.perception.detection.stage import DetectorParams
+
+DEFAULT_MODELS = ("Ultralytics/YOLO11", "facebook/detr-resnet-50")
+REFUSAL_FILE = "refusal.txt"
+NEEDS = {
+    "ultralytics": ("ultralytics", ("ultralytics", "onnx")),
+    "transformers": ("export", ("transformers", "torch", "onnx")),
+    "onnx": ("export", ("onnx",)),
+}
+log = logging.getLogger(__name__)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ROADWITNESS_CACHE") or user_cache_path("roadwitness")) / "models"
+
+
+def prepared_model(params: DetectorParams, image_size: tuple[int, int]) -> Path:
+    """The folder of the prepared detector. Only a default may stand in for another; a named model never does."""
+    if params.model:
+        return _prepare(params.model, params, image_size)
+    problems = []
+    for name in DEFAULT_MODELS:
+        try:
+            folder = _prepare(name, params, image_size)
+        except InputError as error:
+            problems.append(str(error))
+        else:
+            for problem in problems:
+                log.info("%s Using %s instead.", problem, name)
+            return folder
+    raise InputError(" ".join(["No default detector can be had; name one with --model.", *dict.fromkeys(problems)]))
+
+
+def _prepare(name: str, params: DetectorParams, image_size: tuple[int, int]) -> Path:
+    path = Path(name).expanduser()
+    if (path / CARD_FILE).is_file():
+        return path
+    origin = None if is_hub_name(name) else on_disk(path)
+    frames = calibration_files(Path(params.calibration_frames).expanduser()) if params.calibration_frames else []
+    backend = "openvino" if origin and origin.kind == "openvino" else choose_backend(params.backend)
+    is_yolo = name in HUB_FILES or name.lower().endswith(".pt")
+    precision = params.precision
+    if precision == "auto":
+        precision = "int8" if backend == "openvino" and (is_yolo or frames) else "float"
+    if precision == "int8" and backend != "openvino":
+        raise InputError("detector.precision=int8 runs only with detector.backend=openvino.")
+    recipe = Recipe(
+        path.resolve().name if origin else f"{name}/{HUB_FILES[name]}" if name in HUB_FILES else name,
+        digest(origin.files()) if origin else name,
+        *input_size(image_size, params.input_kilopixels),
+        precision,
+        backend,
+        digest(frames) if frames and precision == "int8" else "",
+    )
+    folder = cache_folder() / recipe.folder_name
+    if folder.is_dir():
+        return folder
+
+    origin = origin or from_hub(name)
+    if origin.kind in NEEDS:
+        require_extra(NEEDS[origin.kind][0], f"Preparing {name}", *NEEDS[origin.kind][1])
+    if precision == "int8":
+        require_extra("export", "Preparing an int8 model", "nncf")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(f"{folder}.lock").acquire()
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder.parent}: {error.strerror}. ROADWITNESS_CACHE moves it.") from error
+    with lock:
+        if not folder.is_dir():
+            log.info(
+                "Preparing %s (%s, %dx%d). This happens once.", recipe.name, precision, recipe.width, recipe.height
+            )
+            _build(recipe, origin.path, frames, folder)
+    return folder
+
+
+def _build(recipe: Recipe, source: Path, frames: list[Path], folder: Path) -> None:
+    """Build in another process, which takes torch with it when it ends, and move only a whole result into place."""
+    for abandoned in folder.parent.glob(f"{folder.name}.draft-*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    draft = Path(f"{folder}.draft-{os.getpid()}").absolute()
+    draft.mkdir()
+    job = {"recipe": asdict(recipe), "source": str(source.absolute()), "frames": [str(f.absolute()) for f in frames]}
+    try:
+        command = [sys.executable, "-m", "roadwitness.models.build"]
+        done = subprocess.run(command, input=json.dumps(job), cwd=draft, capture_output=True, text=True, check=False)
+        if (draft / REFUSAL_FILE).exists():
+            raise InputError((draft / REFUSAL_FILE).read_text("utf-8"))
+        if done.returncode:
+            raise RuntimeError(f"Preparing {recipe.name} failed:\n{done.stderr[-4000:]}")
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

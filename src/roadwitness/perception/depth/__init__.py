@@ -1,0 +1,1 @@
+"""Placing detections in metres."""

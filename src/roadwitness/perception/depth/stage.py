@@ -1,0 +1,186 @@
+"""The depth stage."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from roadwitness.errors import InputError
+from roadwitness.graph import topics
+from roadwitness.graph.params import Params, number, option
+from roadwitness.graph.stage import Input, Stage, Timing
+from roadwitness.graph.topics import Published
+from roadwitness.perception.boxes import cut_edges, intersections
+from roadwitness.perception.depth.camera import Camera, Rectifier
+from roadwitness.perception.depth.footprint import lateral_centre
+from roadwitness.perception.depth.mono import GroundPlane, size_range
+from roadwitness.perception.depth.stereo import DENSE_MAX_PX, dense_disparity, object_disparity
+from roadwitness.values import SECOND_NS, Array
+from roadwitness.values.frames import OPTICAL_AXES, Mounts, pose_matrix
+from roadwitness.values.objects import SIGNALS, SIZES, VEHICLES, Detections, Measurement, Measurements
+from roadwitness.values.sensors import LEFT_FRAME, CameraInfo, Disparity, Frame, Transforms
+
+DEFAULT_HEIGHT_M = 1.3
+DEFAULT_FORWARD_M = 1.9
+# The surface that stereo matches lies behind the object's nearest point: a bumper, a wheel, a foot.
+SURFACE_SETBACK_M = {"car": 0.45, "truck": 0.4, "bus": 0.3, "cyclist": 0.8, "motorcycle": 0.5, "pedestrian": 0.4}
+SURFACE_SIGMA_M = 0.15
+MIN_RANGE_M = 0.5
+CONFIDENT_SCORE = 0.4
+
+
+class DepthParams(Params):
+    stereo: bool = option(True, "Use the right camera when there is one")
+    dense: bool = option(False, "Also publish a disparity for every pixel")
+    fov_deg: float = number(70.0, "deg", 10, 160, "Horizontal field of view, used without CameraInfo")
+    camera_height_m: float | None = number(None, "m", 0.1, 5, f"Above the road; else from TF, else {DEFAULT_HEIGHT_M}")
+    camera_forward_m: float | None = number(None, "m", -5, 20, f"Of base_link; else from TF, else {DEFAULT_FORWARD_M}")
+    camera_pitch_deg: float | None = number(None, "deg", -30, 30, "Down from level; else from TF, else 0")
+    pair_tolerance_s: float = number(0.025, "s", 0, 0.2, "Largest difference between the stamps of a stereo pair")
+
+
+class Depth(Stage[DepthParams]):
+    """Gives each detection a range: by stereo where that works, and from the left image alone where not."""
+
+    name = "depth"
+    params_type = DepthParams
+    inputs = (
+        Input(topics.DETECTIONS, "measure", companions=(topics.LEFT, topics.RIGHT)),
+        Input(topics.LEFT_INFO, "calibrate_left", Timing.IMMEDIATE),
+        Input(topics.RIGHT_INFO, "calibrate_right", Timing.IMMEDIATE),
+        Input(topics.TF_STATIC, "mount", Timing.IMMEDIATE),
+    )
+    outputs = (topics.MEASUREMENTS, topics.DISPARITY)
+
+    def __init__(self, params: DepthParams) -> None:
+        super().__init__(params)
+        self.tolerance_s = params.pair_tolerance_s
+        self._mounts = Mounts()
+        self._left_info: CameraInfo | None = None
+        self._camera: Camera | None = None
+        self._right: Rectifier | None = None
+
+    def reset(self) -> None:
+        self._ground = GroundPlane()
+        self._previous_ns: int | None = None
+
+    def calibrate_left(self, info: CameraInfo) -> None:
+        if info != self._left_info and info.k[0] > 0:  # An uncalibrated driver sends zeros.
+            self._left_info, self._camera = info, None
+
+    def calibrate_right(self, info: CameraInfo) -> None:
+        if self.params.stereo and info.k[0] > 0 and (self._right is None or info != self._right.info):
+            if info.p[3] >= 0:
+                raise InputError(
+                    f"The right camera's calibration gives a baseline of {-info.p[3] / info.p[0]:.3f} m. "
+                    "Are left and right swapped? depth.stereo=false uses the left camera alone."
+                )
+            self._right = Rectifier(info)
+
+    def mount(self, static: Transforms) -> None:
+        self._mounts.add(static)
+        self._camera = None
+
+    def _camera_for(self, width: int, height: int) -> Camera:
+        if self._camera and (self._camera.info.width, self._camera.info.height) == (width, height):
+            return self._camera
+        info = self._left_info or CameraInfo.pinhole(LEFT_FRAME, width, height, self.params.fov_deg)
+        if (info.width, info.height) != (width, height):
+            raise InputError(f"The calibration is for {info.width}x{info.height}, but the images are {width}x{height}.")
+        pose = self._mounts.pose(info.frame_id)
+        if pose is None:
+            pose = pose_matrix(OPTICAL_AXES, (DEFAULT_FORWARD_M, 0.0, DEFAULT_HEIGHT_M))
+        for axis, given in ((0, self.params.camera_forward_m), (2, self.params.camera_height_m)):
+            pose[axis, 3] = pose[axis, 3] if given is None else given
+        if self.params.camera_pitch_deg is not None:
+            pitch = np.radians([0.0, self.params.camera_pitch_deg, 0.0])
+            pose[:3, :3] = cv2.Rodrigues(pitch)[0] @ OPTICAL_AXES
+        self._camera = Camera(info, pose)
+        return self._camera
+
+    def measure(self, detections: Detections, left: Frame | None, right: Frame | None) -> Iterator[Published]:
+        camera = self._camera_for(detections.width, detections.height)
+        pair = None
+        if left and right and self._right and self._left_info:
+            pair = (camera.grey(left.pixels), self._right.grey(right.pixels))
+        objects = self._locate(detections, camera, pair) if detections.objects else ()
+        self._previous_ns = detections.stamp_ns
+        yield topics.MEASUREMENTS, Measurements(detections.stamp_ns, camera.viewpoint, detections.view, objects)
+        if pair and self.params.dense:
+            baseline_m = self._focal_baseline(camera) / camera.focal_px
+            pixels = dense_disparity(*pair)
+            yield (
+                topics.DISPARITY,
+                Disparity(detections.stamp_ns, camera.info.frame_id, pixels, camera.focal_px, baseline_m, DENSE_MAX_PX),
+            )
+
+    def _focal_baseline(self, camera: Camera) -> float:
+        assert self._right
+        return camera.info.p[3] - self._right.info.p[3]
+
+    def _locate(
+        self, detections: Detections, camera: Camera, pair: tuple[Array, Array] | None
+    ) -> tuple[Measurement, ...]:
+        items = detections.objects
+        sizes = np.array([SIZES[item.label] for item in items])
+        input_boxes = np.array([item.box for item in items])
+        cut = cut_edges(input_boxes, detections.width, detections.height)
+        boxes = camera.boxes(input_boxes)
+        tangents, forward_share = camera.directions(boxes)
+        confident = np.array([item.score >= CONFIDENT_SCORE for item in items])
+        standing = np.array([item.label not in SIGNALS for item in items]) & ~cut[:, 3]
+        height_m = camera.viewpoint.z_m
+
+        by_size = size_range(tangents, sizes, cut, camera.focal_px)
+        range_m, variance = self._ground.fuse(tangents[:, 3], standing, by_size, height_m)
+        # hides[i, j]: object j stands in front of object i and covers some of it.
+        hides = (
+            (intersections(boxes, boxes) > 0)
+            & (boxes[:, 3] > boxes[:, 3:] + 0.03 * (boxes[:, 3:] - boxes[:, 1:2]))
+            & confident
+        )
+        disparity, disparity_variance = np.full((2, len(items)), math.nan)
+        if pair and self._right:
+            focal_baseline = self._focal_baseline(camera) * forward_share
+            centre_shift_px = camera.info.p[2] - self._right.info.p[2]
+            for i in range(len(items)):
+                expected_px = focal_baseline[i] / range_m[i] + centre_shift_px
+                if 0 < expected_px < detections.width / 3:
+                    found = object_disparity(*pair, boxes[i], expected_px, boxes[hides[i]], sizes[i, 0] / range_m[i])
+                    disparity[i], disparity_variance[i] = found[0] - centre_shift_px, found[1]
+            surface_m = focal_baseline / np.where(disparity > 0, disparity, math.nan)
+            setback_m = np.array([SURFACE_SETBACK_M.get(item.label, 0.0) for item in items])
+            stereo = np.isfinite(surface_m)
+            range_m = np.where(stereo, surface_m - setback_m, range_m)
+            variance = np.where(
+                stereo, (surface_m**2 / focal_baseline) ** 2 * disparity_variance + SURFACE_SIGMA_M**2, variance
+            )
+        stereo = disparity > 0
+        range_m = np.maximum(range_m, MIN_RANGE_M)
+
+        if self._previous_ns is not None:
+            known = standing & confident & ~cut[:, 1] & (stereo | (sizes[:, 3] < 0.15))
+            elapsed_s = (detections.stamp_ns - self._previous_ns) / SECOND_NS
+            self._ground.refine(tangents[known, 3], np.where(stereo, range_m, by_size[0])[known], height_m, elapsed_s)
+
+        rigid = np.array([item.label in VEHICLES for item in items])
+        lateral_m, lateral_variance, unseen_variance = lateral_centre(
+            tangents, range_m, sizes, cut, boxes, hides, rigid, camera.focal_px
+        )
+        height_ratio = np.where(cut.any(axis=1), math.nan, tangents[:, 1] - tangents[:, 3])
+        columns = np.array(
+            [
+                range_m,
+                variance + unseen_variance,
+                lateral_m,
+                lateral_variance,
+                height_ratio,
+                disparity,
+                disparity_variance,
+            ]
+        )
+        return tuple(
+            Measurement(item, "stereo" if matched else "mono", *row)
+            for item, matched, row in zip(items, stereo.tolist(), columns.T.tolist(), strict=True)
+        )

@@ -1,0 +1,61 @@
+"""The detector stage."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from roadwitness.graph import topics
+from roadwitness.graph.offline import core_count
+from roadwitness.graph.params import Params, number, option
+from roadwitness.graph.stage import Input, Stage
+from roadwitness.graph.topics import Published
+from roadwitness.perception.boxes import clipped
+from roadwitness.perception.detection.backends import BackendName, load_backend
+from roadwitness.perception.detection.card import ModelCard
+from roadwitness.perception.detection.heads import HeadReader
+from roadwitness.perception.detection.merging import merge
+from roadwitness.perception.lights import read_lamp
+from roadwitness.perception.visibility import assess_view
+from roadwitness.values.objects import Detections
+from roadwitness.values.sensors import Frame
+
+MIN_SIDE_PX = 3.0
+
+
+class DetectorParams(Params):
+    model: str = option("", "Hub name or path of the detector; empty takes the first default that can be had")
+    backend: BackendName = option("auto", "`auto` is ONNX Runtime with an NVIDIA GPU, otherwise OpenVINO")
+    precision: Literal["auto", "int8", "float"] = option("auto", "`auto` is int8 for a YOLO .pt on OpenVINO")
+    calibration_frames: str = option("", "Folder of images on which to calibrate int8; empty uses rendered frames")
+    input_kilopixels: int = number(280, "kpx", 10, 4000, "Size of the network's input, shaped like the camera's")
+    min_score: float = number(0.1, "", 0.01, 1, "Weakest detection passed on")
+    streams: int = number(0, "", 0, 256, "Frames in the network at once; 0 is one for each core")
+
+
+class Detector(Stage[DetectorParams]):
+    """Everything that is read from one image alone. `params.model` has to be a prepared folder by now."""
+
+    name = "detector"
+    params_type = DetectorParams
+    inputs = (Input(topics.LEFT, "detect"),)
+    outputs = (topics.DETECTIONS,)
+    stateless = True
+
+    def __init__(self, params: DetectorParams) -> None:
+        super().__init__(params)
+        folder = Path(params.model)
+        self.card = ModelCard.read(folder)
+        self.backend = load_backend(params.backend, folder, self.card, params.streams or core_count())
+        self._read_head = HeadReader(self.card, params.min_score)
+
+    def detect(self, frame: Frame) -> Iterator[Published]:
+        height, width = frame.pixels.shape[:2]
+        image, scale = self.card.fit(frame.pixels)
+        boxes, scores = self._read_head(self.backend(image))
+        boxes = clipped(boxes / (scale * 2), width, height)
+        sizable = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= MIN_SIDE_PX
+        view = assess_view(frame.pixels)
+        objects = merge(boxes[sizable], scores[sizable])
+        objects = [replace(item, lamp=read_lamp(frame.pixels, item, view)) for item in objects]
+        yield topics.DETECTIONS, Detections(frame.stamp_ns, width, height, view, tuple(objects))

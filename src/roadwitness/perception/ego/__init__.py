@@ -1,0 +1,1 @@
+"""The vehicle's own motion from IMU and GPS."""

@@ -1,0 +1,203 @@
+"""The ego-motion stage."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal
+
+from roadwitness.graph import topics
+from roadwitness.graph.params import Params, number, option
+from roadwitness.graph.stage import Input, Stage, Timing
+from roadwitness.graph.topics import Published
+from roadwitness.perception.ego.gps import STALE_NS, GpsMotion, rates
+from roadwitness.perception.ego.mount import Mount, dot
+from roadwitness.values import SECOND_NS, nanoseconds
+from roadwitness.values.driving import Motion
+from roadwitness.values.frames import Mounts
+from roadwitness.values.sensors import (
+    BASE_FRAME,
+    ODOMETRY_FRAME,
+    Fix,
+    Imu,
+    Transform,
+    Transforms,
+    Vector,
+    Velocity,
+)
+
+IMU_GAP_NS = nanoseconds(0.5)
+INTERVAL_NS = nanoseconds(0.9)
+DEAD_RECKONING_NS = nanoseconds(8.0)
+SPEED_TIME_S = 0.3
+
+
+class EgoParams(Params):
+    rate_hz: float = number(20.0, "Hz", 5, 200, "Highest rate of the output; IMU samples in between are averaged")
+    cutoff_hz: float = number(2.0, "Hz", 0.2, 20, "Corner of each of the two first-order low-pass sections")
+    mount: Literal["auto", "estimate"] = option("auto", "`auto` takes the IMU's mount from TF when TF has it")
+
+
+class _Mean:
+    """Running mean of accelerometer and gyro."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[float, ...]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._rows)
+
+    def add(self, accel: Vector, gyro: Vector) -> None:
+        self._rows.append(accel + gyro)
+
+    def take(self) -> tuple[Vector, Vector]:
+        rows, self._rows = self._rows, []
+        ax, ay, az, gx, gy, gz = (sum(column) / len(rows) for column in zip(*rows, strict=True))
+        return (ax, ay, az), (gx, gy, gz)
+
+
+class Ego(Stage[EgoParams]):
+    """Each output depends only on samples up to its own stamp."""
+
+    name = "ego"
+    params_type = EgoParams
+    inputs = (
+        Input(topics.IMU, "on_imu"),
+        Input(topics.VELOCITY, "on_velocity", Timing.UNAWAITED),
+        Input(topics.FIX, "on_fix", Timing.UNAWAITED),
+        Input(topics.TF_STATIC, "on_static", Timing.IMMEDIATE),
+    )
+    outputs = (topics.MOTION, topics.TF)
+
+    def __init__(self, params: EgoParams) -> None:
+        self._mounts = Mounts()
+        self._period_ns = nanoseconds(0.9 / params.rate_hz)
+        super().__init__(params)
+
+    def reset(self) -> None:
+        self._gps = GpsMotion()
+        self._mount: Mount | None = None
+        self._tick, self._interval = _Mean(), _Mean()
+        self._interval_start: Velocity | None = None
+        self._interval_ns = self._imu_ns = self._gps_ns = self._output_ns = -(2**62)
+        self._sections: tuple[list[float], list[float]] | None = None
+        self._speed_m_s = self._yaw_rate_rad_s = math.nan
+        self._jolt_m_s2 = self._x_m = self._y_m = self._yaw_rad = 0.0
+
+    def on_static(self, static: Transforms) -> None:
+        self._mounts.add(static)
+        if self._mount and self._mount.state == "converging":
+            self._mount = None
+
+    def on_imu(self, sample: Imu) -> Iterator[Published]:
+        accel, gyro = sample.accel_m_s2, sample.gyro_rad_s
+        if not math.isfinite(sum(accel) + sum(gyro)):
+            return
+        if self._mount is None:
+            pose = self._mounts.pose(sample.frame_id) if self.params.mount == "auto" else None
+            self._mount = Mount(None if pose is None else pose[:3, :3])
+        if sample.stamp_ns - self._imu_ns > IMU_GAP_NS:
+            self._tick, self._interval, self._sections = _Mean(), _Mean(), None
+            self._interval_start, self._interval_ns = None, sample.stamp_ns
+        self._imu_ns = sample.stamp_ns
+        self._tick.add(accel, gyro)
+        mount = self._mount
+        if mount.rest:
+            self._jolt_m_s2 = max(self._jolt_m_s2, abs(dot(accel, mount.up) - dot(mount.rest, mount.up)))
+        if sample.stamp_ns - self._output_ns >= self._period_ns:
+            yield from self._from_imu(sample.stamp_ns, mount)
+
+    def on_velocity(self, velocity: Velocity) -> Iterator[Published]:
+        return self._from_gps(self._gps.add_velocity(velocity))
+
+    def on_fix(self, fix: Fix) -> Iterator[Published]:
+        return self._from_gps(self._gps.add_fix(fix))
+
+    def _from_gps(self, velocity: Velocity | None) -> Iterator[Published]:
+        if velocity is None:
+            return
+        stamp_ns, gps = velocity.stamp_ns, self._gps
+        has_imu = stamp_ns - self._imu_ns <= IMU_GAP_NS
+        if has_imu and math.isfinite(self._speed_m_s):
+            gain = -math.expm1((self._gps_ns - stamp_ns) / SECOND_NS / SPEED_TIME_S)
+            self._speed_m_s += gain * (velocity.speed_m_s - self._speed_m_s)
+        else:
+            self._speed_m_s = velocity.speed_m_s
+        self._gps_ns = stamp_ns
+        if has_imu:
+            self._close_interval(velocity)
+        elif stamp_ns - self._output_ns >= self._period_ns:
+            left_m_s2 = velocity.speed_m_s * gps.yaw_rate_rad_s
+            accelerations = (gps.accel_m_s2, left_m_s2, math.hypot(gps.accel_m_s2, left_m_s2), math.nan)
+            yield from self._output(stamp_ns, "gps", "none", accelerations, gps.yaw_rate_rad_s, gps.yaw_rate_rad_s)
+
+    def _close_interval(self, velocity: Velocity) -> None:
+        start = self._interval_start
+        if start and velocity.stamp_ns - start.stamp_ns < INTERVAL_NS:
+            return
+        if self._interval and self._mount:
+            means = self._interval.take()
+            if start and velocity.stamp_ns - start.stamp_ns <= STALE_NS:
+                self._mount.observe(*means, (start.speed_m_s + velocity.speed_m_s) / 2, *rates(start, velocity))
+        self._interval_start, self._interval_ns = velocity, velocity.stamp_ns
+
+    def _from_imu(self, stamp_ns: int, mount: Mount) -> Iterator[Published]:
+        accel, gyro = self._tick.take()
+        self._interval.add(accel, gyro)
+        has_gps = self._gps.is_fresh(stamp_ns)
+        if not has_gps and stamp_ns - self._interval_ns >= INTERVAL_NS:
+            mount.observe(*self._interval.take(), math.nan, math.nan, math.nan)
+            self._interval_ns = stamp_ns
+        elapsed_s = min(stamp_ns - self._output_ns, IMU_GAP_NS) / SECOND_NS
+        ax, ay, az, gx, gy, gz = self._low_pass([*accel, *gyro], elapsed_s)
+
+        forward = left = horizontal = jolt = math.nan
+        yaw_rate = raw_yaw_rate = self._gps.yaw_rate_rad_s if has_gps else math.nan
+        if mount.rest:
+            linear = (ax - mount.rest[0], ay - mount.rest[1], az - mount.rest[2])
+            horizontal = math.sqrt(max(dot(linear, linear) - dot(linear, mount.up) ** 2, 0.0))
+            yaw_rate = dot((gx, gy, gz), mount.up) - mount.yaw_bias_rad_s
+            raw_yaw_rate = dot(gyro, mount.up) - mount.yaw_bias_rad_s
+            jolt, self._jolt_m_s2 = self._jolt_m_s2, 0.0
+            if mount.forward and mount.left:
+                forward, left = dot(linear, mount.forward), dot(linear, mount.left)
+        if stamp_ns - self._gps_ns > (DEAD_RECKONING_NS if math.isfinite(forward) else STALE_NS):
+            self._speed_m_s = math.nan
+        elif math.isfinite(forward):
+            self._speed_m_s = max(self._speed_m_s + forward * elapsed_s, 0.0)
+        elif has_gps:  # Until the mount is known, GPS gives the directions.
+            forward, left = self._gps.accel_m_s2, self._speed_m_s * yaw_rate
+        source = "imu+gps" if has_gps else "imu"
+        yield from self._output(
+            stamp_ns, source, mount.state, (forward, left, horizontal, jolt), yaw_rate, raw_yaw_rate
+        )
+
+    def _low_pass(self, sample: list[float], elapsed_s: float) -> list[float]:
+        gain = -math.expm1(-math.tau * self.params.cutoff_hz * elapsed_s)
+        first, second = self._sections or (sample, sample)
+        first = [old + gain * (new - old) for old, new in zip(first, sample, strict=True)]
+        second = [old + gain * (new - old) for old, new in zip(second, first, strict=True)]
+        self._sections = first, second
+        return second
+
+    def _output(
+        self,
+        stamp_ns: int,
+        source: str,
+        mount: str,
+        accelerations: tuple[float, float, float, float],
+        yaw_rate_rad_s: float,
+        raw_yaw_rate_rad_s: float,
+    ) -> Iterator[Published]:
+        if stamp_ns - self._output_ns <= STALE_NS:
+            elapsed_s = (stamp_ns - self._output_ns) / SECOND_NS
+            # The pose integrates the unfiltered rate, because the filter's delay would move every track in a turn.
+            turn_rad = (raw_yaw_rate_rad_s + self._yaw_rate_rad_s) / 2 * elapsed_s
+            turn_rad = turn_rad if math.isfinite(turn_rad) else 0.0
+            if math.isfinite(self._speed_m_s):
+                self._x_m += self._speed_m_s * elapsed_s * math.cos(self._yaw_rad + turn_rad / 2)
+                self._y_m += self._speed_m_s * elapsed_s * math.sin(self._yaw_rad + turn_rad / 2)
+            self._yaw_rad += turn_rad
+        self._output_ns, self._yaw_rate_rad_s = stamp_ns, raw_yaw_rate_rad_s
+        x, y, yaw = self._x_m, self._y_m, self._yaw_rad
+        yield topics.MOTION, Motion(stamp_ns, source, mount, self._speed_m_s, *accelerations, yaw_rate_rad_s, x, y, yaw)
+        pose = Transform(ODOMETRY_FRAME, BASE_FRAME, (x, y, 0.0), (0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
+        yield topics.TF, Transforms(stamp_ns, (pose,))

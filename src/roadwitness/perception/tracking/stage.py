@@ -1,0 +1,123 @@
+"""The tracker stage."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from roadwitness.graph import topics
+from roadwitness.graph.params import Params, number
+from roadwitness.graph.stage import Input, Stage
+from roadwitness.graph.topics import Published
+from roadwitness.perception.boxes import areas, cut_edges, intersections
+from roadwitness.perception.tracking import kalman, table
+from roadwitness.perception.tracking.association import associate, mahalanobis_squared
+from roadwitness.perception.tracking.odometry import Odometry
+from roadwitness.values import Array
+from roadwitness.values.driving import Motion
+from roadwitness.values.objects import SIGNALS, Measurements, Track, Tracks, Viewpoint
+
+MIN_BOX_PX = 2.0
+DUPLICATE_SHARE = 0.85
+
+
+class TrackerParams(Params):
+    start_score: float = number(0.35, "", 0, 1, "Weakest detection that starts a track")
+    confirm_score: float = number(0.6, "", 0, 10, "Sum of detection scores from which a track is reported")
+    report_score: float = number(0.3, "", 0, 1, "Lowest running mean of its scores at which a track is reported")
+    coast_s: float = number(0.15, "s", 0, 5, "How long an unseen track is still reported, at its predicted place")
+    forget_s: float = number(1.5, "s", 0, 10, "How long an unseen track keeps its identity")
+
+
+class Tracker(Stage[TrackerParams]):
+    name = "tracker"
+    params_type = TrackerParams
+    inputs = (Input(topics.MOTION, "on_motion"), Input(topics.MEASUREMENTS, "on_measurements"))
+    outputs = (topics.TRACKS,)
+
+    def __init__(self, params: TrackerParams) -> None:
+        super().__init__(params)
+        self._next_id = 0  # Outlives a reset, so that an id never means two objects.
+
+    def reset(self) -> None:
+        self._odometry = Odometry()
+        self._tracks = np.zeros(0, table.TRACK)
+
+    def on_motion(self, motion: Motion) -> None:
+        self._odometry.add(motion)
+
+    def on_measurements(self, frame: Measurements) -> Iterator[Published]:
+        viewpoint, ego = frame.viewpoint, self._odometry
+        tracks = self._tracks
+        step = ego.advance(frame.stamp_ns)
+        table.predict(tracks, step, viewpoint)
+        in_view = (tracks["box"][:, 2:] - tracks["box"][:, :2]).min(axis=1) > MIN_BOX_PX
+        tracks = tracks[in_view & (tracks["unseen_s"] <= self.params.forget_s)]
+
+        seen = table.sightings([item for item in frame.objects if item.detection.label not in SIGNALS], viewpoint)
+        fresh = seen["score"] >= self.params.start_score
+        if len(tracks) and len(seen):
+            fresh[self._continue(tracks, seen, fresh, step.elapsed_s, viewpoint)] = False
+        tracks = tracks[(tracks["id"] >= 0) | (tracks["unseen_s"] == 0)]
+        if fresh.any():
+            tracks = np.concatenate([tracks, table.born(seen[fresh], viewpoint)])
+        confirmed = np.flatnonzero((tracks["id"] < 0) & (tracks["evidence"] >= self.params.confirm_score))
+        tracks["id"][confirmed] = self._next_id + np.arange(len(confirmed))
+        self._next_id += len(confirmed)
+        self._tracks = tracks
+
+        signals = tuple(item for item in frame.objects if item.detection.label in SIGNALS)
+        objects = _as_values(self._reported(tracks, viewpoint))
+        ego_state = (ego.speed_m_s, ego.accel_m_s2, ego.yaw_rate_rad_s)
+        yield topics.TRACKS, Tracks(frame.stamp_ns, viewpoint, frame.view, *ego_state, objects, signals)
+
+    def _continue(self, tracks: Array, seen: Array, strong: Array, elapsed_s: float, viewpoint: Viewpoint) -> Array:
+        """Correct the tracks in place, and return the sightings that were used."""
+        distance = mahalanobis_squared(tracks["state"], tracks["covariance"], seen["measured"], seen["noise"])
+        allowed = table.FAMILY[tracks["label"], None] == table.FAMILY[seen["label"]]
+        rows, columns = associate(
+            tracks["box"], seen["box"], distance, allowed, strong, tracks["unseen_s"] <= elapsed_s
+        )
+        if len(rows):
+            tracks[rows] = table.corrected(tracks[rows], seen[columns], viewpoint)
+        return columns
+
+    def _reported(self, tracks: Array, viewpoint: Viewpoint) -> Array:
+        """A track coasts no longer than it was seen, not out of the image, and not on top of another of its family."""
+        seen_s = tracks["age_s"] - tracks["unseen_s"]
+        leaving = cut_edges(tracks["box"], viewpoint.width, viewpoint.height)[:, ::2].any(axis=1)
+        current = tracks["unseen_s"] <= np.minimum(self.params.coast_s, seen_s / 2) * ~leaving
+        tracks = tracks[(tracks["id"] >= 0) & (tracks["score"] >= self.params.report_score) & current]
+        coasting, family = tracks["unseen_s"] > 0, table.FAMILY[tracks["label"]]
+        if coasting.any():
+            area = areas(tracks["box"])
+            covered = intersections(tracks["box"], tracks["box"]) > DUPLICATE_SHARE * np.minimum(area, area[:, None])
+            alike = (family == family[:, None]) & (area < 3 * area[:, None])
+            tracks = tracks[~(coasting & (covered & alike & ~coasting).any(axis=1))]
+        return tracks
+
+
+def _as_values(tracks: Array) -> tuple[Track, ...]:
+    state, covariance = tracks["state"], tracks["covariance"][:, :5, :5].copy()
+    headings = np.array(kalman.heading(state, covariance)).T
+    covariance[:, :2, :2] += tracks["shared_error"]
+    scalars = tracks[["id", "label", "score", "mono", "age_s", "unseen_s", "lamp"]].tolist()
+    rows = (tracks["box"].tolist(), state.tolist(), covariance.reshape(-1, 25).tolist(), headings.tolist())
+    return tuple(
+        Track(
+            track_id,
+            table.LABELS[label],
+            score,
+            tuple(box),
+            "mono" if mono else "stereo",
+            age_s,
+            unseen_s,
+            *motion,
+            tuple(spread),
+            *heading,
+            height_m,
+            "braking" if lamp > 0.55 else "unlit" if lamp >= 0 else "unknown",
+        )
+        for (track_id, label, score, mono, age_s, unseen_s, lamp), box, (*motion, height_m), spread, heading in zip(
+            scalars, *rows, strict=True
+        )
+    )

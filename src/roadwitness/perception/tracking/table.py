@@ -1,0 +1,184 @@
+"""The tracks as one array with a record each: their birth, their motion, and what a detection does to them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from roadwitness.perception.boxes import clipped
+from roadwitness.perception.tracking import kalman
+from roadwitness.perception.tracking.kalman import HEIGHT, X, Y
+from roadwitness.perception.tracking.odometry import EgoStep
+from roadwitness.values import Array
+from roadwitness.values.objects import SIZES, Measurement, Viewpoint
+
+
+class Kind(NamedTuple):
+    """How a class moves. A track may change its label only within its family."""
+
+    family: int
+    vote: float
+    jerk_density: float
+    forward_density: float
+    sideways_density: float
+    forward_sigma_m_s: float
+    sideways_sigma_m_s: float
+
+
+KINDS = {
+    "car": Kind(0, 1.0, 4.0, 0.1, 0.3, 9.0, 2.5),
+    "truck": Kind(0, 1.0, 2.5, 0.1, 0.3, 9.0, 2.0),
+    "bus": Kind(0, 1.0, 2.5, 0.1, 0.3, 9.0, 2.0),
+    "motorcycle": Kind(1, 1.5, 4.0, 0.1, 0.5, 9.0, 2.5),
+    # Detectors often miss the bicycle under a rider, but seldom invent one.
+    "cyclist": Kind(1, 5.0, 0.5, 0.1, 0.4, 4.0, 3.0),
+    "pedestrian": Kind(1, 1.0, 0.05, 0.3, 0.4, 2.0, 1.5),
+    "animal": Kind(2, 1.0, 0.05, 1.0, 1.0, 3.0, 3.0),
+}
+LABELS = tuple(KINDS)
+TRAITS = np.array(list(KINDS.values()))
+FAMILY, VOTE, AGILITY, SPEED_SIGMA = TRAITS[:, 0], TRAITS[:, 1], TRAITS[:, 2:5], TRAITS[:, 5:]
+LENGTH_M = np.array([SIZES[label].length_m for label in LABELS])
+LAMPS = {"braking": 1.0, "unlit": 0.0, "unknown": math.nan}
+
+RELABEL_MAJORITY = 1.5
+MONO_ERROR_TIME_S = 1.0  # A mono range errs the same way for about this long, so frames within it count as one.
+BOX_TIME_S = 0.09
+SCORE_TIME_S = 0.25
+LAMP_TIME_S = 0.15
+LOST_RANGE_S = 0.35
+EDGE_SIGMA_PX = 1.0
+HEIGHT_SIGMA_SHARE = 0.02
+
+SIGHTING = np.dtype(
+    [
+        ("label", int),
+        ("score", float),
+        ("box", float, 4),
+        ("measured", float, 3),
+        ("noise", float, (3, 3)),
+        ("mono", bool),
+        ("lamp", float),
+    ]
+)
+TRACK = np.dtype(
+    [
+        ("id", int),
+        ("label", int),
+        ("votes", float, len(LABELS)),
+        ("score", float),
+        ("evidence", float),
+        ("box", float, 4),
+        ("state", float, 6),
+        ("covariance", float, (6, 6)),
+        ("shared_error", float, (2, 2)),
+        ("mono", bool),
+        ("lamp", float),
+        ("age_s", float),
+        ("unseen_s", float),
+        ("outlying_s", float),
+    ]
+)
+
+
+def sightings(measurements: list[Measurement], viewpoint: Viewpoint) -> Array:
+    seen = np.zeros(len(measurements), SIGHTING)
+    if not measurements:
+        return seen
+    seen["label"], seen["score"], seen["box"], seen["lamp"], seen["mono"] = zip(
+        *(
+            (LABELS.index((d := m.detection).label), d.score, d.box, LAMPS[d.lamp], m.source == "mono")
+            for m in measurements
+        ),
+        strict=True,
+    )
+    range_m, lateral_m, ratio, range_variance, lateral_variance = np.array(
+        [(m.range_m, m.lateral_m, m.height_ratio, m.range_variance_m2, m.lateral_variance_m2) for m in measurements]
+    ).T
+    seen["measured"] = np.array([range_m + viewpoint.x_m, lateral_m + viewpoint.y_m, ratio]).T
+    seen["noise"][:, :2, :2] = kalman.position_noise(range_variance, lateral_variance, lateral_m / range_m)
+    seen["noise"][:, 2, 2] = (EDGE_SIGMA_PX / viewpoint.focal_px) ** 2 + (HEIGHT_SIGMA_SHARE * ratio) ** 2
+    return seen
+
+
+def born(seen: Array, viewpoint: Viewpoint) -> Array:
+    """Tracks without an id yet, taken to stand still until their motion shows."""
+    tracks = np.zeros(len(seen), TRACK)
+    for name in ("label", "score", "box", "mono", "lamp"):
+        tracks[name] = seen[name]
+    tracks["id"], tracks["evidence"] = -1, seen["score"]
+    tracks["votes"][np.arange(len(seen)), seen["label"]] = seen["score"] * VOTE[seen["label"]]
+    tracks["shared_error"] = seen["noise"][:, :2, :2] * seen["mono"][:, None, None]
+    tracks["state"], tracks["covariance"] = _first_estimate(seen, viewpoint)
+    return tracks
+
+
+def _first_estimate(seen: Array, viewpoint: Viewpoint) -> tuple[Array, Array]:
+    state, covariance = np.zeros((len(seen), 6)), np.zeros((len(seen), 6, 6))
+    x_m, y_m, ratio = seen["measured"].T
+    range_m, whole = x_m - viewpoint.x_m, np.isfinite(ratio)
+    typical_m = np.array([SIZES[LABELS[label]].height_m for label in seen["label"]])
+    state[:, X], state[:, Y], state[:, HEIGHT] = x_m, y_m, np.where(whole, ratio * range_m, typical_m)
+    covariance[:, :2, :2] = seen["noise"][:, :2, :2]
+    covariance[:, [2, 3], [2, 3]] = SPEED_SIGMA[seen["label"]] ** 2
+    covariance[:, kalman.AX, kalman.AX] = AGILITY[seen["label"], 0] / 4
+    # The height is the range times the ratio, so it shares the range's error.
+    shared = np.where(whole, ratio, 0.0)[:, None] * covariance[:, X, :2]
+    covariance[:, HEIGHT, :2] = covariance[:, :2, HEIGHT] = shared
+    own = range_m**2 * seen["noise"][:, 2, 2] + ratio * shared[:, X]
+    covariance[:, HEIGHT, HEIGHT] = np.where(whole, own, (0.3 * typical_m) ** 2)
+    return state, covariance
+
+
+def predict(tracks: Array, step: EgoStep, viewpoint: Viewpoint) -> None:
+    """Carry tracks to the next frame. The motion in metres moves the boxes too, each edge at its own depth."""
+    camera = (viewpoint.x_m, viewpoint.y_m)
+    before = tracks["state"][:, :2] - camera
+    agility = AGILITY[tracks["label"]]
+    if not step.speed_known:  # The vehicle's own braking then shows in every object.
+        agility = agility + (KINDS["car"].jerk_density, 0.0, 0.0)
+    tracks["state"], tracks["covariance"] = kalman.predict(tracks["state"], tracks["covariance"], agility, step)
+    shift = tracks["state"][:, :2] - camera - before
+
+    centre = np.array((viewpoint.ahead_column_px, viewpoint.horizon_row_px) * 2)
+    tangents = (centre - tracks["box"]) / viewpoint.focal_px
+    far_edge = tangents * (-1, 0, 1, 0) > 0
+    behind_m = far_edge * LENGTH_M[tracks["label"], None]
+    depth_m = np.maximum(before[:, :1], 1.0) + behind_m
+    sideways_m = (shift[:, 1:] - step.turn_rad * behind_m) * (1, 0, 1, 0)
+    moved = centre - viewpoint.focal_px * (tangents * depth_m + sideways_m) / np.maximum(depth_m + shift[:, :1], 0.5)
+    tracks["box"] = clipped(moved, viewpoint.width, viewpoint.height)
+    tracks["age_s"] += step.elapsed_s
+    tracks["unseen_s"] += step.elapsed_s
+
+
+def corrected(tracks: Array, seen: Array, viewpoint: Viewpoint) -> Array:
+    """Each track after the sighting in the same row."""
+    gap_s = tracks["unseen_s"].copy()
+    noise = seen["noise"].copy()
+    range_share = (noise[:, :2, :1] * noise[:, :1, :2]) / noise[:, :1, :1] * seen["mono"][:, None, None]
+    noise[:, :2, :2] += range_share * np.maximum(MONO_ERROR_TIME_S / np.maximum(gap_s, 1e-3) - 1, 0)[:, None, None]
+    tracks["shared_error"] = range_share * (tracks["mono"] & seen["mono"])[:, None, None] / 2
+    state, covariance, outlier = kalman.update(
+        tracks["state"], tracks["covariance"], seen["measured"], noise, viewpoint.x_m
+    )
+    tracks["outlying_s"] = (tracks["outlying_s"] + np.minimum(gap_s, LOST_RANGE_S / 2.5)) * outlier
+    if (lost := tracks["outlying_s"] > LOST_RANGE_S).any():  # The track, not the measurement, is what is wrong.
+        state[lost], covariance[lost] = _first_estimate(seen[lost], viewpoint)
+        tracks["outlying_s"][lost] = 0
+    tracks["state"], tracks["covariance"] = state, covariance
+
+    def follow(name: str, time_s: float) -> Array:
+        gain = -np.expm1(-gap_s / time_s)
+        return (tracks[name].T + gain * (seen[name] - tracks[name]).T).T
+
+    tracks["box"], tracks["score"] = follow("box", BOX_TIME_S), follow("score", SCORE_TIME_S)
+    tracks["lamp"] = np.where(np.isnan(tracks["lamp"]), seen["lamp"] / 2, follow("lamp", LAMP_TIME_S))
+    tracks["evidence"] += seen["score"]
+    tracks["mono"], tracks["unseen_s"] = seen["mono"], 0
+
+    rows, votes = np.arange(len(tracks)), tracks["votes"]
+    votes[rows, seen["label"]] += seen["score"] * VOTE[seen["label"]]
+    outvoted = votes.max(axis=1) > RELABEL_MAJORITY * votes[rows, tracks["label"]]
+    tracks["label"] = np.where(outvoted, votes.argmax(axis=1), tracks["label"])
+    return tracks

@@ -1,0 +1,1 @@
+"""Scripted, seeded drives with their truth."""
