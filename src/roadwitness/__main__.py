@@ -1,0 +1,3 @@
+from roadwitness.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Maneuvers, micro-events, the driving score, and the sentences that explain them (after DriCon)."""

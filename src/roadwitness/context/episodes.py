@@ -1,0 +1,44 @@
+"""Stretches of time in which a signal is high."""
+
+from dataclasses import dataclass
+
+from roadwitness.values import SECOND_NS, nanoseconds
+from roadwitness.values.driving import Motion
+
+
+@dataclass
+class Episode:
+    """From the last sample before the signal rose to the last one at which it was high."""
+
+    first: Motion
+    last: Motion
+    peak: float
+
+    @property
+    def duration_s(self) -> float:
+        return (self.last.stamp_ns - self.first.stamp_ns) / SECOND_NS
+
+    @property
+    def turn_rad(self) -> float:
+        return self.last.yaw_rad - self.first.yaw_rad
+
+
+class EpisodeFinder:
+    """An episode lasts while the signal is above `level`, across dips shorter than `hold_s`. NaN is not above."""
+
+    def __init__(self, level: float, hold_s: float = 0.0) -> None:
+        self._level, self._hold_ns = level, nanoseconds(hold_s)
+        self.open: Episode | None = None
+
+    def update(self, previous: Motion, motion: Motion, value: float) -> Episode | None:
+        """The episode that this sample ends, if any."""
+        episode = self.open
+        if value > self._level:
+            if episode:
+                episode.last, episode.peak = motion, max(episode.peak, value)
+            else:
+                self.open = Episode(previous, motion, value)
+        elif episode and motion.stamp_ns - episode.last.stamp_ns > self._hold_ns:
+            self.open = None
+            return episode
+        return None

@@ -1,0 +1,1 @@
+"""The stages that make up the graph, and their settings."""

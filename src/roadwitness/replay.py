@@ -1,0 +1,125 @@
+"""One recording through the whole graph, into a result folder."""
+
+import json
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from time import perf_counter
+from typing import Any, TextIO
+
+from roadwitness import __version__
+from roadwitness.graph.bus import Listener
+from roadwitness.graph.offline import OfflineRunner
+from roadwitness.graph.source import Skipped, Source
+from roadwitness.graph.topics import TOPICS, Topic
+from roadwitness.models.cache import prepared_model
+from roadwitness.perception.detection.stage import Detector, DetectorParams
+from roadwitness.pipeline.settings import Setting, from_mapping, resolve
+from roadwitness.pipeline.stages import build_stages
+from roadwitness.recordings.bag_writer import BagWriter
+from roadwitness.results.events import EVENT_TOPICS, Events, plain
+from roadwitness.results.folder import ResultFolder
+from roadwitness.results.tally import Tally
+from roadwitness.results.tracks import TracksTable
+
+log = logging.getLogger(__name__)
+
+
+class Replay:
+    """Making one loads the models, so that whatever is wrong with them shows before anything is written."""
+
+    def __init__(self, source: Source, settings: Iterable[Setting] = ()) -> None:
+        self.source = source
+        self._params = resolve([*from_mapping(source.settings, source.description), *settings])
+        params, wanted = dict(self._params), self._params["detector"]
+        assert isinstance(wanted, DetectorParams)
+        if source.image_size:
+            params["detector"] = wanted.model_copy(update={"model": str(prepared_model(wanted, source.image_size))})
+        self._stages = build_stages(params, with_detector=source.image_size is not None)
+        self.detector = next((_describe(stage) for stage in self._stages if isinstance(stage, Detector)), None)
+        self._runner: OfflineRunner | None = None
+        self._events, self._tally = Events(source.start_ns), Tally(source.start_ns)
+        self._event_counts: Counter[str] = Counter()
+
+    def stop(self) -> None:
+        """End the run early, with a partial result. Safe in a signal handler."""
+        if self._runner:
+            self._runner.stop()
+
+    def run(self, folder: ResultFolder, *, force: bool = False, listeners: Sequence[Listener] = ()) -> dict[str, Any]:
+        """Write the result, and return its summary. Listeners hear every topic."""
+        with folder.claimed(force=force):
+            started, complete = perf_counter(), False
+            try:
+                with ExitStack() as files:
+                    runner = self._wire(folder, files)
+                    for listener in listeners:
+                        runner.bus.listen(listener, *TOPICS)
+                    reached_end = runner.run(self.source.samples())
+                complete = reached_end
+            finally:
+                summary = self._summary(complete, perf_counter() - started)
+                folder.write_summary(summary)
+        return summary
+
+    def _wire(self, folder: ResultFolder, files: ExitStack) -> OfflineRunner:
+        bag = files.enter_context(closing(BagWriter(folder.bag)))
+        tracks = files.enter_context(folder.tracks.open("w", encoding="utf-8", newline=""))
+        events = files.enter_context(folder.events.open("w", encoding="utf-8", buffering=1))
+        self._runner = runner = OfflineRunner([*self._stages, TracksTable(tracks, self.source.start_ns)])
+
+        def record(topic: Topic[Any], value: Any) -> None:
+            started = perf_counter()
+            bag.write(topic, value)
+            self._tally.add(topic, value)
+            runner.bus.seconds["bag"] += perf_counter() - started
+
+        runner.bus.listen(record, *TOPICS)
+        runner.bus.listen(lambda topic, value: self._write_event(events, topic, value), *EVENT_TOPICS)
+        runner.on_skip = self._on_skip
+        return runner
+
+    def _write_event(self, file: TextIO, topic: Topic[Any], value: Any) -> None:
+        if event := self._events.describe(topic, value):
+            self._event_counts[event["kind"]] += 1
+            file.write(json.dumps(event, allow_nan=False) + "\n")
+
+    def _on_skip(self, topic: Topic[Any], sample: Skipped) -> None:
+        if self._tally.skip(topic, sample):
+            log.warning("%s Skipped it.", sample.reason)
+
+    def _summary(self, complete: bool, seconds: float) -> dict[str, Any]:
+        joins = self._runner.bus.joins if self._runner else []
+        out_of_order: dict[str, int] = defaultdict(int)
+        for topic, count in (item for join in joins for item in join.dropped.items()):
+            out_of_order[topic] = max(out_of_order[topic], count)
+        measured = {
+            **self._tally.summary(),
+            "out_of_order": out_of_order,
+            "time_resets": max((join.resets for join in joins), default=0),
+            "events": self._event_counts,
+            "fps": self._tally.frames / seconds,
+            "seconds": seconds,
+            "stage_seconds": self._runner.bus.seconds if self._runner else {},
+        }
+        return {
+            "status": "complete" if complete else "partial",
+            "roadwitness_version": __version__,
+            "input": self.source.description,
+            "simulated": self.source.simulated,
+            **plain(measured),
+            "detector": self.detector,
+            "parameters": {name: params.model_dump() for name, params in self._params.items()},
+        }
+
+
+def _describe(detector: Detector) -> dict[str, Any]:
+    card = detector.card
+    return {
+        "name": card.name,
+        "backend": detector.backend.description,
+        "precision": card.precision,
+        "calibration": card.calibration,
+        "input_size": [card.width, card.height],
+    }

@@ -1,0 +1,61 @@
+"""The folder of one result, and what may be replaced in it."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from roadwitness.errors import InputError
+from roadwitness.stored import write_json
+
+FORMAT_VERSION = 1
+
+
+class ResultFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.bag, self.tracks, self.events = path / "bag", path / "tracks.csv", path / "events.jsonl"
+        self.summary = path / "summary.json"
+
+    def _status(self) -> str | None:
+        try:
+            return json.loads(self.summary.read_bytes())["status"]
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def check(self, *, force: bool) -> None:
+        """Only a partial result of ours is replaced unasked."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file; --out takes a folder.")
+        present = [path for path in (self.summary, self.bag, self.tracks, self.events) if path.exists()]
+        status = self._status()
+        if present and not force and status != "partial":
+            holds = "a finished result" if status else present[0].name
+            raise InputError(f"{self.path} already holds {holds}. Choose another --out, or pass --force to replace it.")
+
+    @contextmanager
+    def claimed(self, *, force: bool) -> Iterator[None]:
+        """Hold the folder against other runs, with any earlier result removed. Other files in it are left alone."""
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout as error:
+            raise InputError(f"Another run is writing to {self.path}.") from error
+        except OSError as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        with lock:
+            self.check(force=force)
+            self.write_summary({"status": "partial"})
+            for path in (self.bag, self.tracks, self.events):
+                if path.is_dir() and not path.is_symlink():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink(missing_ok=True)
+            yield
+
+    def write_summary(self, content: dict[str, Any]) -> None:
+        write_json(self.summary, FORMAT_VERSION, content, indent=2)

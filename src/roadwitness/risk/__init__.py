@@ -1,0 +1,1 @@
+"""Intention and collision risk, from a dynamic Bayesian network."""

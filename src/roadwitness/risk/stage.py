@@ -1,0 +1,82 @@
+"""The risk stage."""
+
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from roadwitness.graph import topics
+from roadwitness.graph.params import Params, number, option
+from roadwitness.graph.stage import Input, Stage
+from roadwitness.graph.topics import Published
+from roadwitness.risk import paths
+from roadwitness.risk.approach import NEVER_S, approach
+from roadwitness.risk.evidence import observe
+from roadwitness.risk.network import SHIPPED, SLICE_S, Network
+from roadwitness.risk.warnings import Warnings
+from roadwitness.values import SECOND_NS
+from roadwitness.values.objects import INTENTIONS, Risk, Risks, Tracks
+
+COURSE_MARGIN_M = 0.3  # An object that would be missed by more than this has no time to collision.
+NO_BELIEF = [0.0, 0.0, 0.0]
+
+
+class RiskParams(Params):
+    width_m: float = number(1.8, "m", 0.2, 5, "Width of the vehicle")
+    front_m: float = number(3.6, "m", 0, 25, "From base_link forward to the bumper")
+    warn_probability: float = number(0.6, "", 0.01, 1, "Collision probability from which to warn")
+    warn_ttc_s: float = number(2.1, "s", 0.2, 5, "Time to collision from which to warn")
+    model: str = option("", "A dbn.json from `roadwitness train`; empty is the shipped one")
+
+
+class RiskStage(Stage[RiskParams]):
+    name = "risk"
+    params_type = RiskParams
+    inputs = (Input(topics.TRACKS, "assess"),)
+    outputs = (topics.RISKS, topics.WARNINGS)
+
+    def __init__(self, params: RiskParams) -> None:
+        super().__init__(params)
+        self._network = Network.read(Path(params.model or SHIPPED).expanduser())
+
+    def reset(self) -> None:
+        self._beliefs: dict[int, list[float]] = {}
+        self._warnings = Warnings(self.params.warn_probability, self.params.warn_ttc_s)
+        self._stamp_ns = 0
+
+    def assess(self, tracks: Tracks) -> Iterator[Published]:
+        elapsed_s = (tracks.stamp_ns - self._stamp_ns) / SECOND_NS if self._beliefs else SLICE_S
+        risks = self._risks(tracks, elapsed_s) if tracks.objects else ()
+        self._beliefs = {risk.track_id: list(risk.intention_probability) for risk in risks}
+        self._stamp_ns = tracks.stamp_ns
+        yield topics.RISKS, Risks(tracks.stamp_ns, paths.STEP_S, risks)
+        for warning in self._warnings.update(tracks.stamp_ns, zip(tracks.objects, risks, strict=True)):
+            yield topics.WARNINGS, warning
+
+    def flush(self) -> Iterable[Published]:
+        return [(topics.WARNINGS, warning) for warning in self._warnings.end_all(self._stamp_ns)]
+
+    def _risks(self, tracks: Tracks, elapsed_s: float) -> tuple[Risk, ...]:
+        near = approach(tracks, self.params.front_m, self.params.width_m)
+        belief = np.array([self._beliefs.get(track.track_id, NO_BELIEF) for track in tracks.objects])
+        table = self._network.step(belief, ~belief.any(axis=1), observe(near), elapsed_s)
+        intention = table.sum(axis=1)
+        ttc_s = np.where((near.arrival_s < NEVER_S) & (near.miss_m < COURSE_MARGIN_M), near.arrival_s, math.nan)
+        measures = np.array(
+            [ttc_s, near.gap_m, near.closing_m_s, near.offset_m, near.drift_m_s, near.clearance_m, near.miss_m]
+        )
+        routes = paths.predicted_paths(near, over_ground=math.isfinite(tracks.ego_speed_m_s))
+        rows = (array.reshape(len(belief), -1).tolist() for array in (intention, table, measures.T, routes))
+        return tuple(
+            Risk(
+                track.track_id,
+                INTENTIONS[odds.index(max(odds))],
+                tuple(odds),
+                sum(cells[:3]),
+                tuple(cells),
+                *measured,
+                tuple(route),
+            )  # type: ignore[call-arg]
+            for track, odds, cells, measured, route in zip(tracks.objects, *rows, strict=True)
+        )

@@ -1,0 +1,1 @@
+"""Fitting the shipped models on the simulator."""

@@ -1,0 +1,32 @@
+"""Running stages over simulated drives."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from roadwitness.graph.offline import OfflineRunner
+from roadwitness.graph.stage import Stage
+from roadwitness.graph.topics import Topic
+from roadwitness.simulator.drive import SimulatedDrive
+from roadwitness.simulator.rig import Rig
+from roadwitness.simulator.scenarios import FAMILIES, random_scenario
+
+SEEDS_PER_RUN = 1_000_000  # Training with seed n uses scenario seeds from n times this on.
+
+
+def training_drives(seed: int, count: int, rigs: Sequence[Rig]) -> Iterator[SimulatedDrive]:
+    """The families in turn, with a driver who reacts in half of the drives."""
+    for number in range(count):
+        rng = np.random.default_rng(own_seed := seed * SEEDS_PER_RUN + number)
+        scenario = random_scenario(list(FAMILIES)[number % len(FAMILIES)], own_seed, reacts=rng.random() < 0.5)
+        yield SimulatedDrive(scenario, rigs[rng.integers(len(rigs))], seed=own_seed)
+
+
+def collect(drive: SimulatedDrive, stages: Sequence[Stage[Any]], *wanted: Topic[Any]) -> dict[Topic[Any], list[Any]]:
+    """Everything published on the wanted topics."""
+    runner, values = OfflineRunner(stages, workers=1), defaultdict(list)
+    runner.bus.listen(lambda topic, value: values[topic].append(value), *wanted)
+    runner.run(drive.samples())
+    return values
