@@ -1,6 +1,6 @@
 """How each object and the vehicle approach one another, measured along and across the vehicle's predicted path.
 
-The path is the arc that the vehicle is on. Both parties keep braking as they are, until they stand.
+Both parties keep braking as they are, until they stand.
 """
 
 import math
@@ -8,16 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roadwitness.risk.steering import EgoPath
 from roadwitness.values import Array
 from roadwitness.values.objects import SIZES, Tracks
 
 TIMES_S = np.linspace(0, 8, 41)
 NEVER_S = 99.0
-MAX_CURVATURE = 0.15
-MIN_TURNING_SPEED_M_S = 3.0
-# How far the sideways acceleration may stray from its present value: a floor, and a share of that value.
-STEERING_SIGMA_M_S2, STEERING_SIGMA_SHARE = 0.15, 0.4
-UNKNOWN_STEERING_SIGMA_M_S2 = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,8 +34,16 @@ class Approach:
     arrival_s: Array
     """When the bumper draws level with the object, or NEVER_S."""
     arrival_sigma_s: Array
-    miss_m: Array
-    miss_sigma_m: Array
+    reach_m: Array
+    """The offset at which the two would just touch."""
+    arrival_offset_m: Array
+    """Unsigned."""
+    drift_sigma_m: Array
+    path_sigma_m: Array
+
+    @property
+    def miss_m(self) -> Array:
+        return self.arrival_offset_m - self.reach_m
 
 
 def travel_m(speed_m_s: Array, braking_m_s2: Array, times_s: Array, *, stops: bool) -> Array:
@@ -53,7 +57,7 @@ def _known(value: float) -> float:
     return value if math.isfinite(value) else 0.0
 
 
-def approach(tracks: Tracks, front_m: float, width_m: float) -> Approach:
+def approach(tracks: Tracks, path: EgoPath, front_m: float, width_m: float) -> Approach:
     x, y, vx, vy, ax, heading, length_m, object_width_m, x_var, y_var, vx_var, vy_var, ax_var = np.array(
         [
             (t.x_m, t.y_m, t.vx_m_s, t.vy_m_s, t.ax_m_s2, t.heading_rad, *SIZES[t.label][:2], *t.covariance[::6])
@@ -62,8 +66,7 @@ def approach(tracks: Tracks, front_m: float, width_m: float) -> Approach:
     ).T
     # Without the vehicle's speed, velocities are relative ones, and nothing can be said to come to a stand.
     over_ground = math.isfinite(tracks.ego_speed_m_s)
-    speed, yaw_rate = _known(tracks.ego_speed_m_s), _known(tracks.ego_yaw_rate_rad_s)
-    curvature = min(max(yaw_rate / max(speed, MIN_TURNING_SPEED_M_S), -MAX_CURVATURE), MAX_CURVATURE) * over_ground
+    speed, curvature = _known(tracks.ego_speed_m_s), path.curvature
 
     angle = np.arctan2(curvature * x, 1 - curvature * y)
     along_m = angle / curvature if abs(curvature) > 1e-9 else x
@@ -87,9 +90,7 @@ def approach(tracks: Tracks, front_m: float, width_m: float) -> Approach:
     arrival_s = np.where(meets, TIMES_S[step - 1] + before / impact_m_s, NEVER_S)
 
     ahead_s = np.where(meets, arrival_s, 0.0)
-    steering = STEERING_SIGMA_M_S2 + STEERING_SIGMA_SHARE * abs(speed * yaw_rate)
-    if not math.isfinite(tracks.ego_speed_m_s + tracks.ego_yaw_rate_rad_s):
-        steering = UNKNOWN_STEERING_SIGMA_M_S2
+    meeting_m = along_m + np.maximum(onward, -speed / 2) * ahead_s
     return Approach(
         position_m=np.array([x, y]).T,
         velocity_m_s=np.array([vx, vy]).T,
@@ -103,6 +104,8 @@ def approach(tracks: Tracks, front_m: float, width_m: float) -> Approach:
         clearance_m=np.abs(offset_m) - reach_m,
         arrival_s=arrival_s,
         arrival_sigma_s=np.sqrt(x_var + ahead_s**2 * vx_var) / np.where(meets, impact_m_s, 10.0),
-        miss_m=np.abs(offset_m + drift * ahead_s) - reach_m,
-        miss_sigma_m=np.sqrt(y_var + ahead_s**2 * vy_var + (steering * ahead_s**2 / 2) ** 2),
+        reach_m=reach_m,
+        arrival_offset_m=np.abs(offset_m + drift * ahead_s),
+        drift_sigma_m=np.sqrt(y_var + ahead_s**2 * vy_var),
+        path_sigma_m=path.sigma_m(meeting_m, ahead_s),
     )

@@ -19,7 +19,7 @@ NEIGHBOUR_SIDEWAYS_M_S = 0.6
 LANE_HALF_M = 1.5
 BLOCKED_WITHIN_S = 3.0
 # The tables are fitted on estimates, so they hold much of the tracker's noise already.
-BLUR = 0.5
+TRACK_BLUR = 0.5
 
 
 class Evidence(NamedTuple):
@@ -45,15 +45,15 @@ STATE_COUNTS = {
 
 def soft_bins(value: Array, sigma: Array, edges: Array) -> Array:
     """The share of a bell curve about each value that falls between the edges (a logistic stands in for it)."""
-    below = np.empty((len(value), len(edges) + 2))
+    below = np.empty((len(value), edges.shape[-1] + 2))
     below[:, 0], below[:, -1] = -1, 1
     below[:, 1:-1] = np.tanh(0.85 * (edges - value[:, None]) / (sigma[:, None] + 1e-9))
     return (below[:, 1:] - below[:, :-1]) / 2
 
 
-def observe(near: Approach, blur: float = BLUR) -> Evidence:
-    """With a `blur` of 0, all weight lies on the state of the estimate itself."""
-    heading = near.heading_rad
+def observe(near: Approach, *, soft: bool = True) -> Evidence:
+    """Unless `soft`, all weight lies on the state of the estimate itself."""
+    heading, blur = near.heading_rad, TRACK_BLUR * soft
     quarter = np.rint(np.where(np.isnan(heading), 0.0, heading) / (math.pi / 2)).astype(int) % 4
     position = np.where(near.clearance_m < 0, 1, np.where(near.offset_m > 0, 0, 2))
     return Evidence(
@@ -61,9 +61,18 @@ def observe(near: Approach, blur: float = BLUR) -> Evidence:
         orientation=np.eye(len(ORIENTATIONS))[np.where(np.isnan(heading), 0, 1 + quarter)],
         neighbours=np.eye(len(NEIGHBOURS))[_neighbours(near)],
         position=np.eye(len(POSITIONS))[position],
-        miss=soft_bins(near.miss_m, blur * near.miss_sigma_m, MISS_EDGES_M),
+        miss=_miss(near, np.hypot(blur * near.drift_sigma_m, soft * near.path_sigma_m)),
         distance=soft_bins(near.arrival_s, blur * near.arrival_sigma_s, ARRIVAL_EDGES_S),
     )
+
+
+def _miss(near: Approach, sigma_m: Array) -> Array:
+    """An unsure path may pass on either side of an object, so the offset's bell is folded about zero."""
+    edges_m = np.maximum(near.reach_m[:, None] + MISS_EDGES_M, 0)
+    bins = soft_bins(near.arrival_offset_m, sigma_m, np.hstack([-edges_m[:, ::-1], edges_m]))
+    folded = bins[:, len(MISS_EDGES_M) :].copy()
+    folded[:, 1:] += bins[:, len(MISS_EDGES_M) - 1 :: -1]
+    return folded
 
 
 def _neighbours(near: Approach) -> Array:

@@ -14,6 +14,7 @@ from roadwitness.risk import paths
 from roadwitness.risk.approach import NEVER_S, approach
 from roadwitness.risk.evidence import observe
 from roadwitness.risk.network import SHIPPED, SLICE_S, Network
+from roadwitness.risk.steering import EgoPath, Steering
 from roadwitness.risk.warnings import Warnings
 from roadwitness.values import SECOND_NS
 from roadwitness.values.objects import INTENTIONS, Risk, Risks, Tracks
@@ -43,11 +44,13 @@ class RiskStage(Stage[RiskParams]):
     def reset(self) -> None:
         self._beliefs: dict[int, list[float]] = {}
         self._warnings = Warnings(self.params.warn_probability, self.params.warn_ttc_s)
+        self._steering = Steering()
         self._stamp_ns = 0
 
     def assess(self, tracks: Tracks) -> Iterator[Published]:
         elapsed_s = (tracks.stamp_ns - self._stamp_ns) / SECOND_NS if self._beliefs else SLICE_S
-        risks = self._risks(tracks, elapsed_s) if tracks.objects else ()
+        path = self._steering.path(tracks)
+        risks = self._risks(tracks, path, elapsed_s) if tracks.objects else ()
         self._beliefs = {risk.track_id: list(risk.intention_probability) for risk in risks}
         self._stamp_ns = tracks.stamp_ns
         yield topics.RISKS, Risks(tracks.stamp_ns, paths.STEP_S, risks)
@@ -57,8 +60,8 @@ class RiskStage(Stage[RiskParams]):
     def flush(self) -> Iterable[Published]:
         return [(topics.WARNINGS, warning) for warning in self._warnings.end_all(self._stamp_ns)]
 
-    def _risks(self, tracks: Tracks, elapsed_s: float) -> tuple[Risk, ...]:
-        near = approach(tracks, self.params.front_m, self.params.width_m)
+    def _risks(self, tracks: Tracks, path: EgoPath, elapsed_s: float) -> tuple[Risk, ...]:
+        near = approach(tracks, path, self.params.front_m, self.params.width_m)
         belief = np.array([self._beliefs.get(track.track_id, NO_BELIEF) for track in tracks.objects])
         table = self._network.step(belief, ~belief.any(axis=1), observe(near), elapsed_s)
         intention = table.sum(axis=1)

@@ -11,6 +11,7 @@ from roadwitness.risk.approach import approach
 from roadwitness.risk.evidence import Evidence, observe
 from roadwitness.risk.network import HORIZON_S
 from roadwitness.risk.paths import SIDEWAYS_M_S
+from roadwitness.risk.steering import Steering
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.script import EGO_FRONT_M, EGO_WIDTH_M
 from roadwitness.training.drives import collect
@@ -33,12 +34,13 @@ def actors_of(tracks: Tracks, drive: SimulatedDrive) -> Array:
 def examples(drive: SimulatedDrive) -> Iterator[dict[str, int]]:
     """A row for each track and frame that follows another; the names of the earlier slice's states end in 0."""
     earlier: dict[int, dict[str, int]] = {}
+    steering = Steering()
     for tracks in collect(drive, [Ego(EgoParams()), Tracker(TrackerParams())], topics.TRACKS)[topics.TRACKS]:
-        present = {}
+        present, path = {}, steering.path(tracks)
         if tracks.objects:
             time_s, actors = drive.seconds(tracks.stamp_ns), actors_of(tracks, drive)
             travel_m = drive.world.sideways_travel_m(time_s)[actors]
-            states = [weights.argmax(axis=1) for weights in observe(approach(tracks, EGO_FRONT_M, EGO_WIDTH_M), blur=0)]
+            states = [weights.argmax(axis=1) for weights in observe(approach(tracks, path, EGO_FRONT_M, EGO_WIDTH_M), soft=False)]
             states.append(np.where(travel_m > SIDEWAYS_M_S, 0, np.where(travel_m < -SIDEWAYS_M_S, 2, 1)))
             states.append(1 - drive.world.on_collision_course(time_s, HORIZON_S)[actors])
             for track, row in zip(tracks.objects, np.transpose(states).tolist(), strict=True):

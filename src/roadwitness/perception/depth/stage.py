@@ -11,9 +11,9 @@ from roadwitness.graph import topics
 from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.stage import Input, Stage, Timing
 from roadwitness.graph.topics import Published
-from roadwitness.perception.boxes import cut_edges, intersections
+from roadwitness.perception.boxes import cut_edges
 from roadwitness.perception.depth.camera import Camera, Rectifier
-from roadwitness.perception.depth.footprint import lateral_centre
+from roadwitness.perception.depth.footprint import Outlines, lateral_centre, surface_variance
 from roadwitness.perception.depth.mono import GroundPlane, size_range
 from roadwitness.perception.depth.stereo import DENSE_MAX_PX, dense_disparity, object_disparity
 from roadwitness.values import SECOND_NS, Array
@@ -25,7 +25,7 @@ DEFAULT_HEIGHT_M = 1.3
 DEFAULT_FORWARD_M = 1.9
 # The surface that stereo matches lies behind the object's nearest point: a bumper, a wheel, a foot.
 SURFACE_SETBACK_M = {"car": 0.45, "truck": 0.4, "bus": 0.3, "cyclist": 0.8, "motorcycle": 0.5, "pedestrian": 0.4}
-SURFACE_SIGMA_M = 0.15
+MAX_PRIOR_SPREAD = 0.15
 MIN_RANGE_M = 0.5
 CONFIDENT_SCORE = 0.4
 
@@ -119,68 +119,61 @@ class Depth(Stage[DepthParams]):
         assert self._right
         return camera.info.p[3] - self._right.info.p[3]
 
-    def _locate(
-        self, detections: Detections, camera: Camera, pair: tuple[Array, Array] | None
-    ) -> tuple[Measurement, ...]:
-        items = detections.objects
-        sizes = np.array([SIZES[item.label] for item in items])
-        input_boxes = np.array([item.box for item in items])
-        cut = cut_edges(input_boxes, detections.width, detections.height)
+    def _locate(self, frame: Detections, camera: Camera, pair: tuple[Array, Array] | None) -> tuple[Measurement, ...]:
+        labels = [item.label for item in frame.objects]
+        input_boxes = np.array([item.box for item in frame.objects])
         boxes = camera.boxes(input_boxes)
         tangents, forward_share = camera.directions(boxes)
-        confident = np.array([item.score >= CONFIDENT_SCORE for item in items])
-        standing = np.array([item.label not in SIGNALS for item in items]) & ~cut[:, 3]
-        height_m = camera.viewpoint.z_m
-
-        by_size = size_range(tangents, sizes, cut, camera.focal_px)
-        range_m, variance = self._ground.fuse(tangents[:, 3], standing, by_size, height_m)
-        # hides[i, j]: object j stands in front of object i and covers some of it.
-        hides = (
-            (intersections(boxes, boxes) > 0)
-            & (boxes[:, 3] > boxes[:, 3:] + 0.03 * (boxes[:, 3:] - boxes[:, 1:2]))
-            & confident
+        seen = Outlines(
+            boxes,
+            tangents,
+            cut=cut_edges(input_boxes, frame.width, frame.height),
+            sizes=np.array([SIZES[label] for label in labels]),
+            confident=np.array([item.score >= CONFIDENT_SCORE for item in frame.objects]),
+            rigid=np.array([label in VEHICLES for label in labels]),
         )
-        disparity, disparity_variance = np.full((2, len(items)), math.nan)
-        if pair and self._right:
+        hides, feet, height_m = seen.hiding(), tangents[:, 3], camera.viewpoint.z_m
+        standing = np.array([label not in SIGNALS for label in labels]) & ~seen.cut[:, 3]
+        by_size = size_range(tangents, seen.sizes, seen.cut, camera.focal_px)
+        range_m, variance = self._ground.fuse(feet, standing, by_size, height_m)
+
+        disparity, disparity_variance = np.full((2, len(labels)), math.nan)
+        if pair:
             focal_baseline = self._focal_baseline(camera) * forward_share
-            centre_shift_px = camera.info.p[2] - self._right.info.p[2]
-            for i in range(len(items)):
-                expected_px = focal_baseline[i] / range_m[i] + centre_shift_px
-                if 0 < expected_px < detections.width / 3:
-                    found = object_disparity(*pair, boxes[i], expected_px, boxes[hides[i]], sizes[i, 0] / range_m[i])
-                    disparity[i], disparity_variance[i] = found[0] - centre_shift_px, found[1]
-            surface_m = focal_baseline / np.where(disparity > 0, disparity, math.nan)
-            setback_m = np.array([SURFACE_SETBACK_M.get(item.label, 0.0) for item in items])
-            stereo = np.isfinite(surface_m)
-            range_m = np.where(stereo, surface_m - setback_m, range_m)
-            variance = np.where(
-                stereo, (surface_m**2 / focal_baseline) ** 2 * disparity_variance + SURFACE_SIGMA_M**2, variance
-            )
-        stereo = disparity > 0
-        range_m = np.maximum(range_m, MIN_RANGE_M)
+            disparity, disparity_variance = self._match(pair, camera, seen, hides, focal_baseline / range_m, range_m)
+            surface_m, setback_m = focal_baseline / disparity, [SURFACE_SETBACK_M.get(label, 0.0) for label in labels]
+            range_m = np.where(disparity > 0, surface_m - setback_m, range_m)
+            variance = np.where(disparity > 0, (surface_m / disparity) ** 2 * disparity_variance, variance)
+        stereo, range_m = disparity > 0, np.maximum(range_m, MIN_RANGE_M)
 
         if self._previous_ns is not None:
-            known = standing & confident & ~cut[:, 1] & (stereo | (sizes[:, 3] < 0.15))
-            elapsed_s = (detections.stamp_ns - self._previous_ns) / SECOND_NS
-            self._ground.refine(tangents[known, 3], np.where(stereo, range_m, by_size[0])[known], height_m, elapsed_s)
+            known = standing & seen.confident & ~seen.cut[:, 1] & (stereo | (seen.sizes[:, 3] < MAX_PRIOR_SPREAD))
+            elapsed_s = (frame.stamp_ns - self._previous_ns) / SECOND_NS
+            self._ground.refine(feet[known], np.where(stereo, range_m, by_size[0])[known], height_m, elapsed_s)
 
-        rigid = np.array([item.label in VEHICLES for item in items])
-        lateral_m, lateral_variance, unseen_variance = lateral_centre(
-            tangents, range_m, sizes, cut, boxes, hides, rigid, camera.focal_px
-        )
-        height_ratio = np.where(cut.any(axis=1), math.nan, tangents[:, 1] - tangents[:, 3])
-        columns = np.array(
-            [
-                range_m,
-                variance + unseen_variance,
-                lateral_m,
-                lateral_variance,
-                height_ratio,
-                disparity,
-                disparity_variance,
-            ]
+        columns = (
+            range_m,
+            variance + surface_variance(seen, hides, range_m),
+            *lateral_centre(seen, hides, range_m, camera.focal_px),
+            np.where(seen.cut.any(axis=1), math.nan, tangents[:, 1] - feet),
+            disparity,
+            disparity_variance,
         )
         return tuple(
             Measurement(item, "stereo" if matched else "mono", *row)
-            for item, matched, row in zip(items, stereo.tolist(), columns.T.tolist(), strict=True)
+            for item, matched, row in zip(frame.objects, stereo.tolist(), np.transpose(columns).tolist(), strict=True)
         )
+
+    def _match(
+        self, pair: tuple[Array, Array], camera: Camera, seen: Outlines, hides: Array, expected_px: Array, range_m: Array
+    ) -> Array:
+        """Disparities and their variances, searched for around what the left image alone suggests. NaN where none."""
+        assert self._right
+        found = np.full((2, len(range_m)), math.nan)
+        centre_shift_px = camera.info.p[2] - self._right.info.p[2]
+        for i, shift_px in enumerate((expected_px + centre_shift_px).tolist()):
+            if 0 < shift_px < camera.info.width / 3:
+                depth_share = seen.sizes[i, 0] / range_m[i]
+                found[:, i] = object_disparity(*pair, seen.boxes[i], shift_px, seen.boxes[hides[i]], depth_share)
+        found[0] -= centre_shift_px
+        return np.where(found[0] > 0, found, math.nan)

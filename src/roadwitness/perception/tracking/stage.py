@@ -66,13 +66,13 @@ class Tracker(Stage[TrackerParams]):
         self._tracks = tracks
 
         signals = tuple(item for item in frame.objects if item.detection.label in SIGNALS)
-        objects = _as_values(self._reported(tracks, viewpoint))
+        objects = _as_values(self._reported(tracks, viewpoint), over_ground=step.speed_known)
         ego_state = (ego.speed_m_s, ego.accel_m_s2, ego.yaw_rate_rad_s)
         yield topics.TRACKS, Tracks(frame.stamp_ns, viewpoint, frame.view, *ego_state, objects, signals)
 
     def _continue(self, tracks: Array, seen: Array, strong: Array, elapsed_s: float, viewpoint: Viewpoint) -> Array:
         """Correct the tracks in place, and return the sightings that were used."""
-        distance = mahalanobis_squared(tracks["state"], tracks["covariance"], seen["measured"], seen["noise"])
+        distance = mahalanobis_squared(tracks["state"], tracks["covariance"], seen["measured"], seen["error"])
         allowed = table.FAMILY[tracks["label"], None] == table.FAMILY[seen["label"]]
         rows, columns = associate(
             tracks["box"], seen["box"], distance, allowed, strong, tracks["unseen_s"] <= elapsed_s
@@ -82,7 +82,7 @@ class Tracker(Stage[TrackerParams]):
         return columns
 
     def _reported(self, tracks: Array, viewpoint: Viewpoint) -> Array:
-        """A track coasts no longer than it was seen, not out of the image, and not on top of another of its family."""
+        """A track coasts only if it was seen for longer, not out of the image, and not on top of one like it."""
         seen_s = tracks["age_s"] - tracks["unseen_s"]
         leaving = cut_edges(tracks["box"], viewpoint.width, viewpoint.height)[:, ::2].any(axis=1)
         current = tracks["unseen_s"] <= np.minimum(self.params.coast_s, seen_s / 2) * ~leaving
@@ -96,10 +96,12 @@ class Tracker(Stage[TrackerParams]):
         return tracks
 
 
-def _as_values(tracks: Array) -> tuple[Track, ...]:
-    state, covariance = tracks["state"], tracks["covariance"][:, :5, :5].copy()
-    headings = np.array(kalman.heading(state, covariance)).T
-    covariance[:, :2, :2] += tracks["shared_error"]
+def _as_values(tracks: Array, *, over_ground: bool) -> tuple[Track, ...]:
+    state, covariance = tracks["state"][:, : kalman.HEIGHT + 1].copy(), tracks["covariance"][:, :5, :5]
+    moving = kalman.moving_probability(state, covariance, table.SPEED_SIGMA[tracks["label"]])
+    headings = np.array(kalman.heading(state, covariance, moving)).T
+    if over_ground:  # Most things stand still, and noise must not set them in motion.
+        state[:, kalman.VX : kalman.HEIGHT] *= moving[:, None]
     scalars = tracks[["id", "label", "score", "mono", "age_s", "unseen_s", "lamp"]].tolist()
     rows = (tracks["box"].tolist(), state.tolist(), covariance.reshape(-1, 25).tolist(), headings.tolist())
     return tuple(

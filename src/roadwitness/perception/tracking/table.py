@@ -7,7 +7,7 @@ import numpy as np
 
 from roadwitness.perception.boxes import clipped
 from roadwitness.perception.tracking import kalman
-from roadwitness.perception.tracking.kalman import HEIGHT, X, Y
+from roadwitness.perception.tracking.kalman import HEIGHT, RANGE_ERROR, SIZE, X, Y
 from roadwitness.perception.tracking.odometry import EgoStep
 from roadwitness.values import Array
 from roadwitness.values.objects import SIZES, Measurement, Viewpoint
@@ -26,7 +26,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "car": Kind(0, 1.0, 4.0, 0.1, 0.3, 9.0, 2.5),
+    "car": Kind(0, 1.0, 3.0, 0.1, 0.3, 9.0, 2.5),
     "truck": Kind(0, 1.0, 2.5, 0.1, 0.3, 9.0, 2.0),
     "bus": Kind(0, 1.0, 2.5, 0.1, 0.3, 9.0, 2.0),
     "motorcycle": Kind(1, 1.5, 4.0, 0.1, 0.5, 9.0, 2.5),
@@ -42,13 +42,13 @@ LENGTH_M = np.array([SIZES[label].length_m for label in LABELS])
 LAMPS = {"braking": 1.0, "unlit": 0.0, "unknown": math.nan}
 
 RELABEL_MAJORITY = 1.5
-MONO_ERROR_TIME_S = 1.0  # A mono range errs the same way for about this long, so frames within it count as one.
+LASTING_SHARE = 0.45  # Of a measurement's variance, from frame to frame.
 BOX_TIME_S = 0.09
 SCORE_TIME_S = 0.25
 LAMP_TIME_S = 0.15
 LOST_RANGE_S = 0.35
 EDGE_SIGMA_PX = 1.0
-HEIGHT_SIGMA_SHARE = 0.02
+HEIGHT_SIGMA_SHARE = 0.03
 
 SIGHTING = np.dtype(
     [
@@ -56,7 +56,9 @@ SIGHTING = np.dtype(
         ("score", float),
         ("box", float, 4),
         ("measured", float, 3),
+        ("error", float, (2, 2)),
         ("noise", float, (3, 3)),
+        ("lasting", float, (2, 2)),
         ("mono", bool),
         ("lamp", float),
     ]
@@ -69,9 +71,8 @@ TRACK = np.dtype(
         ("score", float),
         ("evidence", float),
         ("box", float, 4),
-        ("state", float, 6),
-        ("covariance", float, (6, 6)),
-        ("shared_error", float, (2, 2)),
+        ("state", float, SIZE),
+        ("covariance", float, (SIZE, SIZE)),
         ("mono", bool),
         ("lamp", float),
         ("age_s", float),
@@ -96,7 +97,12 @@ def sightings(measurements: list[Measurement], viewpoint: Viewpoint) -> Array:
         [(m.range_m, m.lateral_m, m.height_ratio, m.range_variance_m2, m.lateral_variance_m2) for m in measurements]
     ).T
     seen["measured"] = np.array([range_m + viewpoint.x_m, lateral_m + viewpoint.y_m, ratio]).T
-    seen["noise"][:, :2, :2] = kalman.position_noise(range_variance, lateral_variance, lateral_m / range_m)
+    # The columns are one standard deviation each: along the line of sight, and sideways.
+    axes = np.zeros((len(seen), 2, 2))
+    axes[:, 0, 0], axes[:, 1, 1] = np.sqrt(range_variance), np.sqrt(lateral_variance)
+    axes[:, 1, 0] = axes[:, 0, 0] * lateral_m / range_m
+    seen["error"], seen["lasting"] = axes @ axes.transpose(0, 2, 1), axes * math.sqrt(LASTING_SHARE)
+    seen["noise"][:, :2, :2] = seen["error"] * (1 - LASTING_SHARE)
     seen["noise"][:, 2, 2] = (EDGE_SIGMA_PX / viewpoint.focal_px) ** 2 + (HEIGHT_SIGMA_SHARE * ratio) ** 2
     return seen
 
@@ -108,23 +114,25 @@ def born(seen: Array, viewpoint: Viewpoint) -> Array:
         tracks[name] = seen[name]
     tracks["id"], tracks["evidence"] = -1, seen["score"]
     tracks["votes"][np.arange(len(seen)), seen["label"]] = seen["score"] * VOTE[seen["label"]]
-    tracks["shared_error"] = seen["noise"][:, :2, :2] * seen["mono"][:, None, None]
     tracks["state"], tracks["covariance"] = _first_estimate(seen, viewpoint)
     return tracks
 
 
 def _first_estimate(seen: Array, viewpoint: Viewpoint) -> tuple[Array, Array]:
-    state, covariance = np.zeros((len(seen), 6)), np.zeros((len(seen), 6, 6))
+    state, covariance = np.zeros((len(seen), SIZE)), np.zeros((len(seen), SIZE, SIZE))
     x_m, y_m, ratio = seen["measured"].T
     range_m, whole = x_m - viewpoint.x_m, np.isfinite(ratio)
     typical_m = np.array([SIZES[LABELS[label]].height_m for label in seen["label"]])
     state[:, X], state[:, Y], state[:, HEIGHT] = x_m, y_m, np.where(whole, ratio * range_m, typical_m)
-    covariance[:, :2, :2] = seen["noise"][:, :2, :2]
+    covariance[:, :2, :2] = seen["error"]
+    covariance[:, RANGE_ERROR:, RANGE_ERROR:] = np.eye(2)
+    covariance[:, :2, RANGE_ERROR:] = -seen["lasting"]
+    covariance[:, RANGE_ERROR:, :2] = -seen["lasting"].transpose(0, 2, 1)
     covariance[:, [2, 3], [2, 3]] = SPEED_SIGMA[seen["label"]] ** 2
     covariance[:, kalman.AX, kalman.AX] = AGILITY[seen["label"], 0] / 4
     # The height is the range times the ratio, so it shares the range's error.
-    shared = np.where(whole, ratio, 0.0)[:, None] * covariance[:, X, :2]
-    covariance[:, HEIGHT, :2] = covariance[:, :2, HEIGHT] = shared
+    shared = np.where(whole, ratio, 0.0)[:, None] * covariance[:, X]
+    covariance[:, HEIGHT] = covariance[:, :, HEIGHT] = shared
     own = range_m**2 * seen["noise"][:, 2, 2] + ratio * shared[:, X]
     covariance[:, HEIGHT, HEIGHT] = np.where(whole, own, (0.3 * typical_m) ** 2)
     return state, covariance
@@ -136,7 +144,7 @@ def predict(tracks: Array, step: EgoStep, viewpoint: Viewpoint) -> None:
     before = tracks["state"][:, :2] - camera
     agility = AGILITY[tracks["label"]]
     if not step.speed_known:  # The vehicle's own braking then shows in every object.
-        agility = agility + (KINDS["car"].jerk_density, 0.0, 0.0)
+        agility = agility + np.array([KINDS["car"].jerk_density, 0.0, 0.0])
     tracks["state"], tracks["covariance"] = kalman.predict(tracks["state"], tracks["covariance"], agility, step)
     shift = tracks["state"][:, :2] - camera - before
 
@@ -155,12 +163,8 @@ def predict(tracks: Array, step: EgoStep, viewpoint: Viewpoint) -> None:
 def corrected(tracks: Array, seen: Array, viewpoint: Viewpoint) -> Array:
     """Each track after the sighting in the same row."""
     gap_s = tracks["unseen_s"].copy()
-    noise = seen["noise"].copy()
-    range_share = (noise[:, :2, :1] * noise[:, :1, :2]) / noise[:, :1, :1] * seen["mono"][:, None, None]
-    noise[:, :2, :2] += range_share * np.maximum(MONO_ERROR_TIME_S / np.maximum(gap_s, 1e-3) - 1, 0)[:, None, None]
-    tracks["shared_error"] = range_share * (tracks["mono"] & seen["mono"])[:, None, None] / 2
     state, covariance, outlier = kalman.update(
-        tracks["state"], tracks["covariance"], seen["measured"], noise, viewpoint.x_m
+        tracks["state"], tracks["covariance"], seen["measured"], seen["noise"], seen["lasting"], viewpoint.x_m
     )
     tracks["outlying_s"] = (tracks["outlying_s"] + np.minimum(gap_s, LOST_RANGE_S / 2.5)) * outlier
     if (lost := tracks["outlying_s"] > LOST_RANGE_S).any():  # The track, not the measurement, is what is wrong.
