@@ -8,6 +8,7 @@ float32 gap_m                     # forward from the bumper
 float32 closing_speed_m_s
 float32 path_offset_m             # of its centre from the vehicle's predicted path, left positive
 float32 path_drift_m_s            # how fast that offset changes
+float32 path_sigma_m              # how unsure that path is, at the object
 float32 path_clearance_m          # between its side and the strip that the vehicle sweeps; negative inside
 float32 miss_m                    # that clearance at the moment the vehicle gets there
 float32[] paths_m                 # x, y in base_link at each step, for left, then front, then right

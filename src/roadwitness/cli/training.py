@@ -20,6 +20,5 @@ def run_training(out: Path, seed: int, drives: int, *, force: bool) -> None:
 
     with progress_bar() as bar:
         train(out, seed, drives, lambda items, name: bar.track(items, drives, description=name))
-    notes.print(
-        f"Fitted on {drives} simulated drives. Use with: --set risk.model={out / FILES[0]} --set context.model={out / FILES[1]}"
-    )
+    usage = f"--set risk.model={out / 'dbn.json'} --set context.model={out / 'som.json'}"
+    notes.print(f"Fitted on {drives} simulated drives. Use with: {usage}")

@@ -10,6 +10,8 @@ from roadwitness.values import nanoseconds
 from roadwitness.values.driving import Cause, Factor, Maneuver
 
 BEFORE_NS, AFTER_NS = nanoseconds(2.0), nanoseconds(0.7)
+# Once these have begun, whoever is in the path may be there because of them.
+STEERED = ("swerving", "weaving", "sharp_turn", "side_slip")
 MIN_WEIGHT = 0.25
 FORCING_RELEVANCE = 0.5
 SOM_SHARE = 0.35
@@ -87,7 +89,7 @@ def weighted(factor: Factor, relevance: float, support: dict[str, float]) -> Fac
 def find_cause(maneuver: Maneuver, history: History, som: Som, max_factors: int) -> Cause:
     """Only what was there just before the maneuver, or as it began, can have caused it."""
     from_ns = max(maneuver.start_ns - BEFORE_NS, history.start_ns or 0)
-    to_ns = min(maneuver.start_ns + AFTER_NS, maneuver.stamp_ns)
+    to_ns = min(maneuver.start_ns + (0 if maneuver.name in STEERED else AFTER_NS), maneuver.stamp_ns)
     cell, support = som.match(history.grid_at(maneuver))
     relevance, camera = RELEVANCE[maneuver.name], history.camera(from_ns, to_ns)
     seeing = camera in ("clear", "hazy")

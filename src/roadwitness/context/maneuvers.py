@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from roadwitness.context.episodes import Episode, EpisodeFinder
 from roadwitness.graph import topics
@@ -23,7 +24,7 @@ CORNER_RAD = math.radians(30)
 CORNER_S = 2.5
 TURNING_RAD_S = 0.08
 MIN_SLIP_SPEED_M_S = 5.0
-JERK_SPAN_NS = nanoseconds(0.19)
+JERK_SPAN_NS = nanoseconds(0.29)
 JERK_CLAIM_NS = nanoseconds(0.5)
 GAP_NS = nanoseconds(2.5)
 
@@ -126,7 +127,7 @@ class Maneuvers(Stage[ManeuverParams]):
             return
         whole = Episode(lobes[0][1].first, lobes[-1][1].last, max(lobe.peak for _, lobe in lobes))
         swings = [side for side, lobe in lobes if lobe.peak >= p.weave_m_s2]
-        alternations = sum(a != b for a, b in zip(swings, swings[1:], strict=False))
+        alternations = sum(a != b for a, b in pairwise(swings))
         if alternations + 1 >= WEAVING_LOBES:
             yield self._found("weaving", whole, p.weave_m_s2, now_ns)
         elif whole.peak >= (p.swerve_m_s2 if len({side for side, _ in lobes}) == 2 else p.turn_m_s2):

@@ -54,6 +54,7 @@ class RoadUsers:
             if track.label in MOTORISED
             and roles[track.track_id] not in ("oncoming", "crossing")
             and risk.path_clearance_m < -LEAD_OVERLAP_M
+            and (roles[track.track_id] == "ahead" or _path_trust(risk) > 0.5)
             and -1 < risk.gap_m < MAX_LEAD_M
         ]
         found: list[Factor] = []
@@ -75,7 +76,7 @@ class RoadUsers:
     def _own_events(self, now_ns: int, track: Track, risk: Risk, speed: float) -> Iterator[Factor]:
         near, clearance_m = _nearness(risk, speed), risk.path_clearance_m
         inward_m_s = -math.copysign(1, risk.path_offset_m) * risk.path_drift_m_s
-        beside = ramp(clearance_m, 1.2, 0.0)
+        beside = ramp(clearance_m, 1.2, 0.0) * _path_trust(risk)
         entering = 0.0
         if _is_crossing(track, risk):
             entering = ramp(clearance_m / inward_m_s, 3.5, 2.0) if inward_m_s > 0 else ramp(clearance_m, 0.8, 0.0)
@@ -95,7 +96,7 @@ class RoadUsers:
             came_from_outside = now_ns - self._outside_ns[track.track_id] < CUT_IN_MEMORY_NS
             merging = came_from_outside * ramp(inward_m_s, 0.4, 0.9) * ramp(clearance_m, 0.6, 0.0)
             # The path sweeps over others when the vehicle itself steers, so the object has to move sideways too.
-            merging *= ramp(-math.copysign(1, risk.path_offset_m) * track.vy_m_s, 0.3, 0.7)
+            merging *= _path_trust(risk) * ramp(-math.copysign(1, risk.path_offset_m) * track.vy_m_s, 0.3, 0.7)
             yield _factor("cut_in", near * max(merging, entering), now_ns, track, risk, risk.closing_speed_m_s)
         if track.label in HEAVY:
             yield _factor(
@@ -113,6 +114,11 @@ def _role(track: Track, risk: Risk, speed: float) -> str:
     if math.isnan(track.heading_rad) or abs(onward_m_s) < limit_m_s:
         return "stationary" if track.covariance[12] < STATIONARY_M_S**2 and abs(onward_m_s) < limit_m_s else "nearby"
     return "ahead" if onward_m_s > 0 else "oncoming"
+
+
+def _path_trust(risk: Risk) -> float:
+    """In a tight or changing bend the predicted path sweeps over things that the vehicle will never reach."""
+    return ramp(risk.path_sigma_m, 2.5, 0.5)
 
 
 def _nearness(risk: Risk, speed: float) -> float:

@@ -7,7 +7,8 @@ from roadwitness.values import SECOND_NS
 from roadwitness.values.driving import Factor
 from roadwitness.values.objects import Measurement, Tracks
 
-MIN_SCORE = 0.2
+MIN_SCORE = 0.3
+MAX_BEARING = 0.5  # Tangent. A signal further to the side than this is being passed, or is for another road.
 MAX_OFFSET_M = 6.0
 OFFSET_PER_M = 0.05
 RISE_S, FADE_S = 0.25, 0.6
@@ -31,7 +32,7 @@ class Signals:
         facing = sorted(filter(_faces_the_road, tracks.signals), key=lambda item: abs(item.lateral_m))
         lights = [item for item in facing if item.detection.lamp in self._belief]
         signs = [item for item in facing if item.detection.label == "stop_sign"]
-        seen = {item.detection.lamp: item for item in lights[:1]} | {"stop_sign": item for item in signs[:1]}
+        seen = {item.detection.lamp: item for item in lights[:1]} | {item.detection.label: item for item in signs[:1]}
         for name, belief in self._belief.items():
             if name in seen:
                 self._belief[name] += (1 - belief) * -math.expm1(-elapsed_s / RISE_S)
@@ -52,4 +53,5 @@ class Signals:
 
 
 def _faces_the_road(item: Measurement) -> bool:
-    return item.detection.score >= MIN_SCORE and abs(item.lateral_m) < MAX_OFFSET_M + OFFSET_PER_M * item.range_m
+    reach_m = min(MAX_OFFSET_M + OFFSET_PER_M * item.range_m, MAX_BEARING * item.range_m)
+    return item.detection.score >= MIN_SCORE and abs(item.lateral_m) < reach_m

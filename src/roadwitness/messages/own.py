@@ -31,11 +31,12 @@ def _fields(message_type: str, frame_id: str) -> list[tuple[str, str, Convert | 
         elif kind is Nodetype.NAME:
             fields.append((name, name, *converters(detail, frame_id)))
         else:
-            fields.append((name, name, *_list_converters(*detail[0], frame_id)))
+            fields.append((name, name, *_list_converters(detail[0], frame_id)))
     return fields
 
 
-def _list_converters(kind: Nodetype, detail: Any, frame_id: str) -> tuple[Convert, Convert]:
+def _list_converters(element: tuple[Nodetype, Any], frame_id: str) -> tuple[Convert, Convert]:
+    kind, detail = element
     if kind is Nodetype.BASE:
         return lambda items: np.array(items, detail[0]), lambda array: tuple(array.tolist())
     encode, decode = converters(detail, frame_id)

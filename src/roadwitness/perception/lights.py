@@ -9,11 +9,17 @@ from roadwitness.values.objects import VEHICLES, Detection, View
 COLOURS = ("red", "yellow", "green")
 LIGHT_SIZE = (12, 24)
 _hue_deg = np.arange(256) * 2
-HUE_IS = np.array([(_hue_deg < 16) | (_hue_deg > 305), (_hue_deg >= 16) & (_hue_deg < 75), abs(_hue_deg - 150) < 42])
-# In an upright housing each colour has its third; a lamp of that hue elsewhere is probably background.
-_rows = np.linspace(0, 1, LIGHT_SIZE[1])
-UPRIGHT_WEIGHT = 0.1 + np.exp(-0.5 * ((_rows - np.array([[0.22], [0.5], [0.78]])) / 0.17) ** 2)
-MIN_GLOW = 0.015
+HUE_IS = np.array([(_hue_deg < 40) | (_hue_deg > 300), (_hue_deg >= 14) & (_hue_deg < 75), abs(_hue_deg - 152) < 44])
+# An overexposed red lamp looks orange. So do foliage, sunlight and many housings, so orange has to glow more.
+HUE_FLOOR = np.array([HUE_IS[1] * 0.12, HUE_IS[1] * 0.02, HUE_IS[1] * 0.0])
+ACROSS_WEIGHT = np.exp(-0.5 * (np.linspace(-1, 1, LIGHT_SIZE[0]) / 0.5) ** 2)
+# For each colour: the rows of its lamp, and the rows in which that hue cannot be the lamp.
+OWN_ROWS = (np.r_[1:10], np.r_[8:16], np.r_[14:23])
+OTHER_ROWS = (np.r_[13:24], np.r_[0:6, 18:24], np.r_[0:11])
+BRIGHTEST_PIXELS = 5
+MIN_GLOW = 0.008
+MIN_LAMP_LEVEL = 80
+MAX_LAMP_SHARE = 0.25
 MIN_MARGIN = 1.5
 
 REAR_SIZE = (48, 40)
@@ -33,17 +39,33 @@ def read_lamp(pixels: Array, item: Detection, view: View) -> str:
 
 
 def light_colour(crop: Array) -> str:
-    """Red, yellow or green when one of them clearly outshines the others in a BGR crop, else unknown."""
-    height, width = crop.shape[:2]
-    upright = height > 1.2 * width
-    inner = crop[:, width // 6 : width - width // 6] if upright else crop
-    small = cv2.resize(inner, LIGHT_SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
-    cast = np.median(small.reshape(-1, 3), axis=0)
+    """Red, yellow or green when that colour glows in its own third of the housing and not in the rest."""
+    if crop.shape[1] <= 1.3 * crop.shape[0]:
+        return _upright_colour(crop)
+    # A light that lies on its side has red on the left in some countries, and on the right in others.
+    readings = {
+        _upright_colour(cv2.rotate(crop, turn)) for turn in (cv2.ROTATE_90_CLOCKWISE, cv2.ROTATE_90_COUNTERCLOCKWISE)
+    }
+    readings.discard("unknown")
+    return readings.pop() if len(readings) == 1 else "unknown"
+
+
+def _upright_colour(crop: Array) -> str:
+    small = cv2.resize(crop, LIGHT_SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
+    cast = np.median(small[:, 2:-2].reshape(-1, 3), axis=0)
     balanced = np.clip(small - np.clip(cast - cast.mean(), -15, 15), 0, 255).astype(np.uint8)
     hue, saturation, value = cv2.split(cv2.cvtColor(balanced, cv2.COLOR_BGR2HSV))
-    glow = saturation / 255 * (value / 255) ** 2
-    evidence = HUE_IS[:, hue] * glow * (UPRIGHT_WEIGHT[:, :, None] if upright else 1.0)
-    scores = np.sort(evidence.reshape(3, -1), axis=1)[:, -6:].mean(axis=1)
+    glow = HUE_IS[:, hue] * np.maximum(saturation / 255 * (value / 255) ** 2 - HUE_FLOOR[:, hue], 0) * ACROSS_WEIGHT
+    glow *= value > MIN_LAMP_LEVEL
+    if (orange := HUE_IS[1, hue] & (saturation > 70)).mean() > MAX_LAMP_SHARE:  # Paint, not a lamp.
+        glow *= ~orange
+    own, other = (
+        np.array(
+            [np.sort(plane[part], axis=None)[-BRIGHTEST_PIXELS:].mean() for plane, part in zip(glow, rows, strict=True)]
+        )
+        for rows in (OWN_ROWS, OTHER_ROWS)
+    )
+    scores = own - other
     second, best = np.sort(scores)[1:]
     return COLOURS[int(scores.argmax())] if best > max(MIN_GLOW, MIN_MARGIN * second) else "unknown"
 
@@ -54,8 +76,8 @@ def brake_lights(crop: Array, *, night: bool) -> str:
     At night tail lamps glow as well, so the high centre lamp has to be lit too.
     """
     blue, green, red = cv2.split(cv2.resize(crop, REAR_SIZE).astype(np.int16))
-    glowing = (red > 190) & (red - blue > 90) & (red - green > 60)
-    band = glowing[10:30]
+    glowing = (red > 175) & (red - blue > 90) & (red - green > 65)
+    band = glowing[10:35]
     left, middle, right = band[:, :14].sum(), band[:, 17:31].sum(), band[:, 34:].sum()
     if ((red - green > 50) & (red - blue > 50)).mean() > 0.25:
         return "unknown"

@@ -84,7 +84,7 @@ class Events:
         return event | _fields(window, "score earlier_mean") | {"factors": list(map(self._factor, window.factors))}
 
     def _factor(self, factor: Factor) -> Event:
-        evidence = {"time_s": self.seconds(factor.seen_ns)}
+        evidence: Event = {"time_s": self.seconds(factor.seen_ns)}
         evidence |= plain(_fields(factor, "signal strength detail distance_m speed_m_s accel_m_s2"))
         if factor.track_id != NO_TRACK:
             evidence |= _fields(factor, "track_id brake_lights" if factor.brake_lights else "track_id")

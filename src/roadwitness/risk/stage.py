@@ -16,7 +16,7 @@ from roadwitness.risk.evidence import observe
 from roadwitness.risk.network import SHIPPED, SLICE_S, Network
 from roadwitness.risk.steering import EgoPath, Steering
 from roadwitness.risk.warnings import Warnings
-from roadwitness.values import SECOND_NS
+from roadwitness.values import SECOND_NS, from_columns
 from roadwitness.values.objects import INTENTIONS, Risk, Risks, Tracks
 
 COURSE_MARGIN_M = 0.3  # An object that would be missed by more than this has no time to collision.
@@ -26,7 +26,7 @@ NO_BELIEF = [0.0, 0.0, 0.0]
 class RiskParams(Params):
     width_m: float = number(1.8, "m", 0.2, 5, "Width of the vehicle")
     front_m: float = number(3.6, "m", 0, 25, "From base_link forward to the bumper")
-    warn_probability: float = number(0.6, "", 0.01, 1, "Collision probability from which to warn")
+    warn_probability: float = number(0.55, "", 0.01, 1, "Collision probability from which to warn")
     warn_ttc_s: float = number(2.1, "s", 0.2, 5, "Time to collision from which to warn")
     model: str = option("", "A dbn.json from `roadwitness train`; empty is the shipped one")
 
@@ -63,23 +63,26 @@ class RiskStage(Stage[RiskParams]):
     def _risks(self, tracks: Tracks, path: EgoPath, elapsed_s: float) -> tuple[Risk, ...]:
         near = approach(tracks, path, self.params.front_m, self.params.width_m)
         belief = np.array([self._beliefs.get(track.track_id, NO_BELIEF) for track in tracks.objects])
-        table = self._network.step(belief, ~belief.any(axis=1), observe(near), elapsed_s)
+        table = self._network.step(belief, belief.sum(axis=1) == 0, observe(near), elapsed_s)
         intention = table.sum(axis=1)
         ttc_s = np.where((near.arrival_s < NEVER_S) & (near.miss_m < COURSE_MARGIN_M), near.arrival_s, math.nan)
-        measures = np.array(
-            [ttc_s, near.gap_m, near.closing_m_s, near.offset_m, near.drift_m_s, near.clearance_m, near.miss_m]
-        )
         routes = paths.predicted_paths(near, over_ground=math.isfinite(tracks.ego_speed_m_s))
-        rows = (array.reshape(len(belief), -1).tolist() for array in (intention, table, measures.T, routes))
-        return tuple(
-            Risk(
-                track.track_id,
-                INTENTIONS[odds.index(max(odds))],
-                tuple(odds),
-                sum(cells[:3]),
-                tuple(cells),
-                *measured,
-                tuple(route),
-            )  # type: ignore[call-arg]
-            for track, odds, cells, measured, route in zip(tracks.objects, *rows, strict=True)
-        )
+        numbers = {
+            "collision_probability": table[:, 0].sum(axis=1),
+            "ttc_s": ttc_s,
+            "gap_m": near.gap_m,
+            "closing_speed_m_s": near.closing_m_s,
+            "path_offset_m": near.offset_m,
+            "path_drift_m_s": near.drift_m_s,
+            "path_sigma_m": path.sigma_m(near.position_m[:, 0], 0.0),
+            "path_clearance_m": near.clearance_m,
+            "miss_m": near.miss_m,
+        }
+        lists = {"intention_probability": intention, "table": table, "paths_m": routes}
+        columns = {
+            "track_id": [track.track_id for track in tracks.objects],
+            "intention": [INTENTIONS[state] for state in intention.argmax(axis=1).tolist()],
+            **{name: array.tolist() for name, array in numbers.items()},
+            **{name: map(tuple, array.reshape(len(belief), -1).tolist()) for name, array in lists.items()},
+        }
+        return from_columns(Risk, columns)

@@ -19,7 +19,7 @@ class EgoPath(NamedTuple):
     curvature_sigma: float
     wander_m_s2: float
 
-    def sigma_m(self, distance_m: Array, time_s: Array) -> Array:
+    def sigma_m(self, distance_m: Array, time_s: Array | float) -> Array:
         """Sideways uncertainty of the path where the vehicle will be after that distance and time."""
         return (self.curvature_sigma * distance_m**2 + self.wander_m_s2 * time_s**2) / 2
 

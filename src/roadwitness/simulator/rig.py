@@ -39,7 +39,7 @@ class Rig:
 
     @property
     def imu_rotation(self) -> Array:
-        return cv2.Rodrigues(np.array(self.imu_turn_rad))[0]
+        return cv2.Rodrigues(np.array(self.imu_turn_rad, float))[0]
 
     def mounts(self) -> tuple[Transform, ...]:
         poses = {LEFT_FRAME: pose_matrix(OPTICAL_AXES, (self.camera_forward_m, 0.0, self.camera_height_m))}

@@ -153,7 +153,7 @@ def bad_driving(rng: Generator, reacts: bool) -> Scenario:
             return replace(base, skids_s=(at_s,), weather="rain", expected=(Expected("side_slip", at_s, ("weather",)),))
         return replace(base, ego=swerve, bumps_s=(at_s - 0.4,), expected=(Expected("swerving", at_s, ("road_bump",)),))
     curvature = side * rng.uniform(4.2, 5.5) / speed**2
-    dab = (SpeedChange(at_s, speed - 1.1, 40.0), SpeedChange(at_s + 0.5, speed, 40.0))
+    dab = (SpeedChange(at_s, speed - 1.5, 40.0), SpeedChange(at_s + 0.5, speed, 40.0))
     choices = {
         "abrupt_stop": replace(base, ego=replace(steady, changes=(SpeedChange(at_s, 2.0, rng.uniform(4, 7)),))),
         "harsh_acceleration": replace(base, ego=Script(speed_m_s=3.0, changes=(SpeedChange(at_s, speed, 3.8),))),

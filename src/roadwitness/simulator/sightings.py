@@ -1,6 +1,7 @@
 """What a detector and depth would measure, without the cost of pixels."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Sightings:
         seen = (range_m > 1) & (sides_px[:, 1] > MIN_HEIGHT_PX) & (sides_px[:, 0] > 4)
         hidden = (intersections(boxes, boxes) * (seen & (range_m < range_m[:, None]))).max(axis=1)
         seen &= (hidden < MAX_HIDDEN_SHARE * areas(boxes)) & (rng.random(len(boxes)) > MISS_CHANCE)
-        cut = cut_edges(boxes, rig.width, rig.height).any(axis=1)
+        cut: Any = cut_edges(boxes, rig.width, rig.height).any(axis=1)
         edge_sigma_px = EDGE_SIGMA_PX + EDGE_SIGMA_SHARE * np.tile(sides_px, 2)
         boxes = clipped(boxes + errors[:, :4] * edge_sigma_px * 0.7, rig.width, rig.height)
 

@@ -38,7 +38,7 @@ class World:
         self.along_m, self.across_m = played[:, 0], played[:, 1]
         self.centres = self.on_road(self.along_m, self.across_m)
         self.yaw_rad = np.array(
-            [self._yaw(*place, actor.facing_deg) for actor, place in zip(actors, played, strict=True)]
+            [self._yaw(along, across, actor.facing_deg) for actor, (along, across) in zip(actors, played, strict=True)]
         )
         typical = np.array([SIZES[actor.label] for actor in actors]).reshape(-1, 4)
         self.sizes_m = typical[:, :3] * np.exp(np.clip(rng.normal(0, 0.5, (len(actors), 1)), -1, 1) * typical[:, 3:])
@@ -101,7 +101,7 @@ class World:
         speed, accel = (later - earlier) / (2 * STEP_S), min((earlier - 2 * present + later) / STEP_S**2, -1e-9)
         moving_s = np.minimum(np.arange(self.index(horizon_s)) * STEP_S, speed / -accel)
         along_m = present + speed * moving_s + accel * moving_s**2 / 2
-        return self._touching(along_m, slice(now, now + len(along_m))).any(axis=1)
+        return np.any(self._touching(along_m, slice(now, now + len(along_m))), axis=1)
 
     def _touching(self, ego_along_m: Array, span: slice) -> Array:
         side_on = np.array([actor.facing_deg % 180 != 0 for actor in self.scenario.actors], bool)

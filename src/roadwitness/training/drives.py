@@ -21,7 +21,7 @@ def training_drives(seed: int, count: int, rigs: Sequence[Rig]) -> Iterator[Simu
     for number in range(count):
         rng = np.random.default_rng(own_seed := seed * SEEDS_PER_RUN + number)
         scenario = random_scenario(list(FAMILIES)[number % len(FAMILIES)], own_seed, reacts=rng.random() < 0.5)
-        yield SimulatedDrive(scenario, rigs[rng.integers(len(rigs))], seed=own_seed)
+        yield SimulatedDrive(scenario, rigs[int(rng.integers(len(rigs)))], seed=own_seed)
 
 
 def collect(drive: SimulatedDrive, stages: Sequence[Stage[Any]], *wanted: Topic[Any]) -> dict[Topic[Any], list[Any]]:

@@ -40,7 +40,10 @@ def examples(drive: SimulatedDrive) -> Iterator[dict[str, int]]:
         if tracks.objects:
             time_s, actors = drive.seconds(tracks.stamp_ns), actors_of(tracks, drive)
             travel_m = drive.world.sideways_travel_m(time_s)[actors]
-            states = [weights.argmax(axis=1) for weights in observe(approach(tracks, path, EGO_FRONT_M, EGO_WIDTH_M), soft=False)]
+            states = [
+                weights.argmax(axis=1)
+                for weights in observe(approach(tracks, path, EGO_FRONT_M, EGO_WIDTH_M), soft=False)
+            ]
             states.append(np.where(travel_m > SIDEWAYS_M_S, 0, np.where(travel_m < -SIDEWAYS_M_S, 2, 1)))
             states.append(1 - drive.world.on_collision_course(time_s, HORIZON_S)[actors])
             for track, row in zip(tracks.objects, np.transpose(states).tolist(), strict=True):

@@ -139,6 +139,7 @@ class Risk:
     closing_speed_m_s: float
     path_offset_m: float
     path_drift_m_s: float
+    path_sigma_m: float
     path_clearance_m: float
     miss_m: float
     paths_m: tuple[float, ...]

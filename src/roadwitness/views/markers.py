@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from roadwitness.graph import topics
 from roadwitness.graph.params import Params
@@ -60,6 +61,6 @@ def _shapes(track: Track, risk: Risk) -> Iterator[Shape]:
             if probability >= MIN_PATH_PROBABILITY:
                 flat = (track.x_m, track.y_m, *risk.paths_m[index * size :][: 2 * PATH_STEPS])
                 path = [(x, y, 0.1) for x, y in zip(flat[::2], flat[1::2], strict=True)]
-                points += [point for segment in zip(path, path[1:], strict=False) for point in segment]
+                points += [point for segment in pairwise(path) for point in segment]
                 colours += [risk_colour(risk.collision_probability, probability)] * (2 * PATH_STEPS)
         yield Shape("lines", track.track_id, WHITE, (0.15, 0.0, 0.0), points_m=tuple(points), colours=tuple(colours))

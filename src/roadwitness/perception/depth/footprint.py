@@ -31,7 +31,7 @@ class Outlines:
     def hiding(self) -> Array:
         """True at [i, j] where object j stands in front of object i and covers some of it."""
         bottom, height = self.boxes[:, 3:], self.boxes[:, 3:] - self.boxes[:, 1:2]
-        return (intersections(self.boxes, self.boxes) > 0) & (bottom.T > bottom + 0.03 * height) & self.confident
+        return (intersections(self.boxes, self.boxes) > 0) & (bottom + 0.03 * height < bottom.T) & self.confident
 
     @property
     def obliquity(self) -> Array:

@@ -165,7 +165,13 @@ class Depth(Stage[DepthParams]):
         )
 
     def _match(
-        self, pair: tuple[Array, Array], camera: Camera, seen: Outlines, hides: Array, expected_px: Array, range_m: Array
+        self,
+        pair: tuple[Array, Array],
+        camera: Camera,
+        seen: Outlines,
+        hides: Array,
+        expected_px: Array,
+        range_m: Array,
     ) -> Array:
         """Disparities and their variances, searched for around what the left image alone suggests. NaN where none."""
         assert self._right

@@ -1,5 +1,7 @@
 """From overlapping candidates to one box for each object."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -25,8 +27,8 @@ def merge(boxes: Array, scores: Array) -> list[Detection]:
         return []
     by_group = scores @ MEMBERSHIP
     group, confidence = by_group.argmax(axis=1), np.minimum(by_group.max(axis=1), 1.0)
-    sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    kept = np.array(cv2.dnn.NMSBoxesBatched(sized, confidence, group, 0.0, SAME_OBJECT_IOU), int)[:MAX_OBJECTS]
+    sized: Any = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+    kept = np.array(cv2.dnn.NMSBoxesBatched(sized, confidence, group, 0.0, SAME_OBJECT_IOU))[:MAX_OBJECTS]
     votes = (iou(boxes[kept], boxes) > VOTING_IOU) * (group[kept, None] == group) * confidence**2
     merged = votes @ boxes / votes.sum(axis=1, keepdims=True)
     kinds = (votes @ scores * KIND_PRIOR * MEMBERSHIP.T[group[kept]]).argmax(axis=1)

@@ -32,7 +32,7 @@ SPEED_TIME_S = 0.3
 
 class EgoParams(Params):
     rate_hz: float = number(20.0, "Hz", 5, 200, "Highest rate of the output; IMU samples in between are averaged")
-    cutoff_hz: float = number(2.0, "Hz", 0.2, 20, "Corner of each of the two first-order low-pass sections")
+    cutoff_hz: float = number(1.6, "Hz", 0.2, 20, "Corner of each of the two first-order low-pass sections")
     mount: Literal["auto", "estimate"] = option("auto", "`auto` takes the IMU's mount from TF when TF has it")
 
 

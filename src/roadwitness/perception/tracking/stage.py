@@ -12,12 +12,13 @@ from roadwitness.perception.boxes import areas, cut_edges, intersections
 from roadwitness.perception.tracking import kalman, table
 from roadwitness.perception.tracking.association import associate, mahalanobis_squared
 from roadwitness.perception.tracking.odometry import Odometry
-from roadwitness.values import Array
+from roadwitness.values import Array, from_columns
 from roadwitness.values.driving import Motion
 from roadwitness.values.objects import SIGNALS, Measurements, Track, Tracks, Viewpoint
 
 MIN_BOX_PX = 2.0
 DUPLICATE_SHARE = 0.85
+LIT = 0.55
 
 
 class TrackerParams(Params):
@@ -99,27 +100,18 @@ class Tracker(Stage[TrackerParams]):
 def _as_values(tracks: Array, *, over_ground: bool) -> tuple[Track, ...]:
     state, covariance = tracks["state"][:, : kalman.HEIGHT + 1].copy(), tracks["covariance"][:, :5, :5]
     moving = kalman.moving_probability(state, covariance, table.SPEED_SIGMA[tracks["label"]])
-    headings = np.array(kalman.heading(state, covariance, moving)).T
+    headings = np.array(kalman.heading(state, covariance, moving))
     if over_ground:  # Most things stand still, and noise must not set them in motion.
         state[:, kalman.VX : kalman.HEIGHT] *= moving[:, None]
-    scalars = tracks[["id", "label", "score", "mono", "age_s", "unseen_s", "lamp"]].tolist()
-    rows = (tracks["box"].tolist(), state.tolist(), covariance.reshape(-1, 25).tolist(), headings.tolist())
-    return tuple(
-        Track(
-            track_id,
-            table.LABELS[label],
-            score,
-            tuple(box),
-            "mono" if mono else "stereo",
-            age_s,
-            unseen_s,
-            *motion,
-            tuple(spread),
-            *heading,
-            height_m,
-            "braking" if lamp > 0.55 else "unlit" if lamp >= 0 else "unknown",
-        )
-        for (track_id, label, score, mono, age_s, unseen_s, lamp), box, (*motion, height_m), spread, heading in zip(
-            scalars, *rows, strict=True
-        )
-    )
+    columns = {
+        "track_id": tracks["id"].tolist(),
+        "label": [table.LABELS[label] for label in tracks["label"].tolist()],
+        "box": map(tuple, tracks["box"].tolist()),
+        "source": ["mono" if mono else "stereo" for mono in tracks["mono"].tolist()],
+        "covariance": map(tuple, covariance.reshape(-1, 25).tolist()),
+        "lamp": ["braking" if lit > LIT else "unlit" if lit >= 0 else "unknown" for lit in tracks["lamp"].tolist()],
+        **{name: tracks[name].tolist() for name in ("score", "age_s", "unseen_s")},
+        **dict(zip(("x_m", "y_m", "vx_m_s", "vy_m_s", "ax_m_s2", "height_m"), state.T.tolist(), strict=True)),
+        **dict(zip(("heading_rad", "heading_variance_rad2"), headings.tolist(), strict=True)),
+    }
+    return from_columns(Track, columns)

@@ -1,0 +1,105 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import at, nearest, run_stages
+
+from roadwitness.graph import topics
+from roadwitness.perception.ego.stage import Ego, EgoParams
+from roadwitness.recordings.kitti import KittiDrive
+from roadwitness.simulator.drive import SimulatedDrive
+from roadwitness.simulator.rig import Rig
+from roadwitness.simulator.script import Scenario, Script, SpeedChange
+
+# Speeds up, takes a left and a right bend, brakes at 4 m/s2 from 40 s on, then takes a left bend of 50 m radius.
+CHANGES = (SpeedChange(3, 15, 1.5), SpeedChange(25, 12, 1), SpeedChange(32, 20, 1.5), SpeedChange(40, 10, 4))
+BENDS = ((120, 0.01), (200, -0.01), (300, 0), (600, 0.02))
+DRIVE = Scenario("tour", 56, Script(speed_m_s=6, changes=CHANGES), bends=BENDS)
+RIG = Rig(camera_hz=0, gps_hz=1)
+
+
+def motions(rig=RIG, edit=iter, scenario=DRIVE):
+    return run_stages([Ego(EgoParams())], edit(SimulatedDrive(scenario, rig).samples()))[topics.MOTION]
+
+
+def mean(values, name, from_s, to_s):
+    return np.mean([getattr(value, name) for value in values if at(from_s) <= value.stamp_ns <= at(to_s)])
+
+
+@pytest.mark.parametrize("turn_rad", [(0, 0, 0), (0, 0, 2.0), (math.pi, 0, 0), (1.1, -0.7, 2.3)])
+@pytest.mark.parametrize("known", [True, False])
+def test_any_mounting_gives_the_vehicles_own_accelerations(turn_rad, known):
+    values = motions(replace(RIG, imu_turn_rad=turn_rad, imu_mount_known=known))
+    assert nearest(values, 40).mount == ("given" if known else "estimated")
+    assert mean(values, "forward_accel_m_s2", 41.2, 42.3) == pytest.approx(-4, abs=0.25)
+    assert mean(values, "left_accel_m_s2", 41.2, 42.3) == pytest.approx(0, abs=0.35)
+    assert mean(values, "left_accel_m_s2", 51, 55) == pytest.approx(10**2 / 50, abs=0.2)
+    assert mean(values, "yaw_rate_rad_s", 51, 55) == pytest.approx(10 / 50, abs=0.01)
+
+
+def test_without_gps_directions_are_unknown_until_bends_reveal_the_mount():
+    values = motions(replace(RIG, gps_hz=0, imu_turn_rad=(0.3, 0.2, 1.0), imu_mount_known=False))
+    early = nearest(values, 5)
+    assert early.mount == "converging"
+    assert math.isnan(early.forward_accel_m_s2)
+    assert math.isnan(early.speed_m_s)
+    assert mean(values, "forward_accel_m_s2", 41.2, 42.3) == pytest.approx(-4, abs=0.6)
+
+
+def test_a_gyro_bias_of_four_degrees_a_second_is_removed():
+    def biased(samples):
+        for topic, value in samples:
+            yield topic, replace(value, gyro_rad_s=(0, 0, value.gyro_rad_s[2] + 0.07)) if topic is topics.IMU else value
+
+    assert mean(motions(edit=biased), "yaw_rate_rad_s", 33, 39) == pytest.approx(0, abs=0.008)
+
+
+def test_the_future_does_not_change_the_past():
+    cut_short = motions(edit=lambda samples: (sample for sample in samples if sample[1].stamp_ns < at(30)))
+    assert repr(motions()[: len(cut_short)]) == repr(cut_short)
+
+
+def test_vibration_is_filtered_out():
+    values = motions(scenario=Scenario("steady", 20, Script(speed_m_s=10)))
+    assert np.std([value.forward_accel_m_s2 for value in values[100:]]) < 0.1
+
+
+@pytest.mark.parametrize("dropped", [None, topics.VELOCITY])
+def test_gps_alone_gives_speed_and_both_accelerations(dropped):
+    values = motions(replace(RIG, imu_hz=0), lambda samples: (sample for sample in samples if sample[0] is not dropped))
+    assert {value.source for value in values} == {"gps"}
+    assert mean(values, "speed_m_s", 50, 55) == pytest.approx(10, abs=0.3)
+    assert nearest(values, 42).forward_accel_m_s2 < -2.5
+    assert mean(values, "left_accel_m_s2", 51, 55) == pytest.approx(2, abs=0.4)
+
+
+def test_speed_becomes_unknown_after_gps_is_lost():
+    values = motions(edit=lambda samples: (s for s in samples if s[0] is topics.IMU or s[1].stamp_ns < at(20)))
+    assert nearest(values, 24).speed_m_s == pytest.approx(15, abs=0.7)
+    assert math.isnan(nearest(values, 35).speed_m_s)
+
+
+def test_a_gps_jump_and_a_nan_cost_only_their_samples():
+    def spoilt(samples):
+        for topic, value in samples:
+            if value.stamp_ns == at(20) and topic is topics.VELOCITY:
+                value = replace(value, speed_m_s=60.0)
+            elif value.stamp_ns == at(21) and topic is topics.IMU:
+                value = replace(value, accel_m_s2=(math.nan, 0, 0))
+            yield topic, value
+
+    values = motions(edit=spoilt)
+    assert mean(values, "speed_m_s", 20, 24) == pytest.approx(15, abs=0.3)
+    assert mean(values, "forward_accel_m_s2", 20, 24) == pytest.approx(0, abs=0.15)
+
+
+def test_the_mount_estimated_from_a_real_drive_agrees_with_kittis_calibration(kitti_drive):
+    samples = [sample for sample in KittiDrive(kitti_drive("0009")).samples() if "camera" not in sample[0].name]
+    given, estimated = (
+        run_stages([Ego(EgoParams(mount=mount))], samples)[topics.MOTION] for mount in ("auto", "estimate")
+    )
+    pairs = [(a, b) for a, b in zip(given, estimated, strict=True) if b.mount == "estimated"]
+    assert len(pairs) > len(given) / 2
+    for name in ("forward_accel_m_s2", "left_accel_m_s2"):
+        assert np.sqrt(np.mean([(getattr(a, name) - getattr(b, name)) ** 2 for a, b in pairs])) < 0.25
