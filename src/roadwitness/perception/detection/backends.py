@@ -1,6 +1,7 @@
 """Running a prepared network without torch. A backend takes a fitted BGR image, on any number of threads."""
 
 import threading
+from ctypes.util import find_library
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, Protocol
@@ -92,10 +93,12 @@ class OnnxRuntime:
     def __init__(self, path: Path, card: ModelCard, streams: int) -> None:
         import onnxruntime
 
-        available = onnxruntime.get_available_providers()
-        providers = {TENSORRT: {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(path.parent)}, CUDA: {}}
-        chosen = [(name, settings) for name, settings in providers.items() if name in available]
-        if chosen:
+        available, chosen = onnxruntime.get_available_providers(), []
+        # A GPU build lists TensorRT whether or not its libraries are installed.
+        if TENSORRT in available and find_library("nvinfer"):
+            chosen.append((TENSORRT, {"trt_engine_cache_enable": True, "trt_engine_cache_path": str(path.parent)}))
+        if CUDA in available:
+            chosen.append((CUDA, {}))
             onnxruntime.preload_dlls()  # Finds CUDA and cuDNN where pip installed them.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1 if streams > 1 else 0

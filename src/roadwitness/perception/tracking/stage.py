@@ -8,7 +8,7 @@ from roadwitness.graph import topics
 from roadwitness.graph.params import Params, number
 from roadwitness.graph.stage import Input, Stage
 from roadwitness.graph.topics import Published
-from roadwitness.perception.boxes import areas, cut_edges, intersections
+from roadwitness.perception.boxes import areas, cut_edges, intersections, iou
 from roadwitness.perception.tracking import kalman, table
 from roadwitness.perception.tracking.association import associate, mahalanobis_squared
 from roadwitness.perception.tracking.odometry import Odometry
@@ -18,6 +18,7 @@ from roadwitness.values.objects import SIGNALS, Measurements, Track, Tracks, Vie
 
 MIN_BOX_PX = 2.0
 DUPLICATE_SHARE = 0.85
+REPEAT_IOU = 0.45
 LIT = 0.55
 
 
@@ -58,6 +59,7 @@ class Tracker(Stage[TrackerParams]):
         fresh = seen["score"] >= self.params.start_score
         if len(tracks) and len(seen):
             fresh[self._continue(tracks, seen, fresh, step.elapsed_s, viewpoint)] = False
+            fresh &= ~_repeats(seen, tracks[tracks["unseen_s"] == 0])
         tracks = tracks[(tracks["id"] >= 0) | (tracks["unseen_s"] == 0)]
         if fresh.any():
             tracks = np.concatenate([tracks, table.born(seen[fresh], viewpoint)])
@@ -95,6 +97,12 @@ class Tracker(Stage[TrackerParams]):
             alike = (family == family[:, None]) & (area < 3 * area[:, None])
             tracks = tracks[~(coasting & (covered & alike & ~coasting).any(axis=1))]
         return tracks
+
+
+def _repeats(seen: Array, tracks: Array) -> Array:
+    """Which sightings are a second box on a tracked object, such as the rider of a bicycle."""
+    alike = table.FAMILY[seen["label"], None] == table.FAMILY[tracks["label"]]
+    return np.any(alike & (iou(seen["box"], tracks["box"]) > REPEAT_IOU), axis=1)
 
 
 def _as_values(tracks: Array, *, over_ground: bool) -> tuple[Track, ...]:
