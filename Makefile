@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: setup demo lint test test-all models constraints
+.PHONY: setup demo lint test test-all models reference constraints
 
 setup: $(INSTALLED)
 
@@ -32,6 +32,9 @@ models: setup
 	cp out/models/dbn.json src/roadwitness/risk/
 	cp out/models/som.json src/roadwitness/context/
 	cp out/models/guidelines.json src/roadwitness/context/text/
+
+reference: setup
+	$(BIN)/python docs/reference.py > docs/reference.md
 
 # Pins what is installed, for this Python version alone; the others resolve freely.
 constraints:

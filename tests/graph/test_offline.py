@@ -5,7 +5,7 @@ import pytest
 from helpers import run_stages
 
 from roadwitness.graph import topics
-from roadwitness.graph.offline import JOBS_PER_CORE, OfflineRunner
+from roadwitness.graph.offline import JOBS_PER_WORKER, OfflineRunner
 from roadwitness.graph.params import Params
 from roadwitness.graph.source import DamagedSampleError, Deferred
 from roadwitness.graph.stage import Input, Stage
@@ -41,7 +41,7 @@ def test_reading_stays_a_bounded_distance_ahead():
     runner, loaded, leads = OfflineRunner([], workers=2), [], []
     runner.bus.listen(lambda _, fix: leads.append(len(loaded) - fix.stamp_ns), topics.FIX)
     runner.run(fixes(500, loaded.append))
-    assert max(leads) <= 2 * JOBS_PER_CORE + 1
+    assert max(leads) <= 2 * JOBS_PER_WORKER + 1
 
 
 def test_a_damaged_sample_is_reported_and_costs_nothing_else():
@@ -60,7 +60,7 @@ def test_stopping_finishes_what_was_read_and_says_so():
     runner, seen = OfflineRunner([], workers=1), []
     runner.bus.listen(lambda _, fix: (seen.append(fix.stamp_ns), runner.stop()), topics.FIX)
     assert not runner.run(fixes(100))
-    assert seen == list(range(JOBS_PER_CORE + 1))
+    assert seen == list(range(JOBS_PER_WORKER + 1))
 
 
 def test_a_workers_error_reaches_the_caller():

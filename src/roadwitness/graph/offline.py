@@ -12,7 +12,7 @@ from roadwitness.graph.source import DamagedSampleError, Deferred, Skipped
 from roadwitness.graph.stage import Stage
 from roadwitness.graph.topics import Published, Topic
 
-JOBS_PER_CORE = 4
+JOBS_PER_WORKER = 4
 MAX_QUEUED_SAMPLES = 4096
 
 
@@ -36,7 +36,7 @@ class OfflineRunner:
     def __init__(self, stages: Sequence[Stage[Any]], *, workers: int | None = None) -> None:
         self.bus = Bus(stage for stage in stages if not stage.stateless)
         self.on_skip: Callable[[Topic[Any], Skipped], None] = lambda topic, skipped: None
-        self._workers = workers or core_count()
+        self._workers = workers or core_count() + 1  # The spare one covers for a worker that waits for the interpreter.
         self._stateless: dict[Topic[Any], list[Stage[Any]]] = {}
         for stage in stages:
             if stage.stateless:
@@ -62,7 +62,7 @@ class OfflineRunner:
                     jobs += 1
                 else:
                     queue.append(sample)
-                while queue and (not jobs or jobs > JOBS_PER_CORE * self._workers or len(queue) > MAX_QUEUED_SAMPLES):
+                while queue and (not jobs or jobs > JOBS_PER_WORKER * self._workers or len(queue) > MAX_QUEUED_SAMPLES):
                     jobs -= self._publish(queue.popleft())
             while queue:
                 self._publish(queue.popleft())

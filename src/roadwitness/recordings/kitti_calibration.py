@@ -40,7 +40,8 @@ class KittiCalibration:
     """The three files that a day's drives share. Cameras are named as KITTI does, `00` to `03`."""
 
     def __init__(self, drive: Path) -> None:
-        folder = drive if (drive / "calib_cam_to_cam.txt").exists() else drive.resolve().parent
+        places = (drive.parent, drive, drive.resolve().parent)  # The last for `.`, or a link to a drive.
+        folder = next((place for place in places if (place / "calib_cam_to_cam.txt").exists()), places[0])
         self._cameras = CalibrationFile(folder / "calib_cam_to_cam.txt")
         lidar_from_imu = CalibrationFile(folder / "calib_imu_to_velo.txt").pose()
         first_camera_from_lidar = CalibrationFile(folder / "calib_velo_to_cam.txt").pose()
