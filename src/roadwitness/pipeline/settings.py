@@ -88,8 +88,10 @@ def resolve(settings: Iterable[Setting]) -> dict[str, Params]:
         try:
             params_type.model_validate({name: value})
         except ValidationError as error:
-            shown = value if isinstance(value, str | int | float) else type(value).__name__
-            raise InputError(f"{origin}: {stage}.{name} is {shown!r}. {error.errors()[0]['msg']}.") from error
+            shown = (
+                repr(value) if isinstance(value, str | int | float) else "empty" if value is None else "not one value"
+            )
+            raise InputError(f"{origin}: {stage}.{name} is {shown}. {error.errors()[0]['msg']}.") from error
         values[stage][name] = value
     return {name: stage.params_type.model_validate(values[name]) for name, stage in STAGES.items()}
 
