@@ -7,16 +7,14 @@ Needs the recordings, the checkpoint and the tools in ../shared, and an otherwis
 
 import argparse
 import json
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-MODEL = SHARED / "models/yolo11n.pt"
+from measure import MODEL, SHARED, heading, row, timed_run
+
 DRIVES = {"0005": ("0000", 154), "0009": ("0001", 51)}
 SCORES = ("hota_car", "recall_4_to_40_m", "range_error_median_pct", "range_error_p90_pct")
 
@@ -37,25 +35,8 @@ def peer(recording: Path, out: Path) -> float:
 
 def ours(recording: Path, out: Path, *options: str) -> tuple[float, float, float]:
     """Frames a second once the model is loaded, and from the process's start to its end; peak memory in MB."""
-    command = [sys.executable, "-m", "roadwitness", "run", recording, "--model", MODEL, "--out", out, "--force"]
-    started = time.perf_counter()
-    with subprocess.Popen([*command, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(f"roadwitness run failed on {recording}")
-    summary = json.loads((out / "summary.json").read_text())
-    return summary["fps"], summary["frames"] / seconds, usage.ru_maxrss / 1000
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
+    run = timed_run(recording, out, *options)
+    return run.summary["fps"], run.summary["frames"] / run.seconds, run.peak_mb
 
 
 def accuracy(scratch: Path) -> None:

@@ -5,6 +5,7 @@ from typing import get_args
 from pydantic.fields import FieldInfo
 
 from roadwitness.graph.topics import TOPICS, Qos
+from roadwitness.pipeline.settings import PARAMS_TYPES
 from roadwitness.pipeline.stages import STAGES
 
 INTRODUCTION = """# Topics and parameters
@@ -39,7 +40,7 @@ def qos(profile: Qos) -> str:
 
 def allowed(field: FieldInfo) -> str:
     if field.metadata:
-        return f"{field.metadata[0].ge} to {field.metadata[1].le} {field.json_schema_extra['unit']}".strip()
+        return f"{field.metadata[0].ge:g} to {field.metadata[1].le:g} {field.json_schema_extra['unit']}".strip()
     return ", ".join(get_args(field.annotation)) or {bool: "true, false", str: "text"}[field.annotation]
 
 
@@ -54,8 +55,8 @@ def main() -> None:
     ]
     parameters = [
         (f"`{stage_name}.{name}`", default(field), allowed(field), field.description)
-        for stage_name, stage in STAGES.items()
-        for name, field in stage.params_type.model_fields.items()
+        for stage_name, params_type in PARAMS_TYPES.items()
+        for name, field in params_type.model_fields.items()
     ]
     print(INTRODUCTION, table(("Topic", "Type", "From", "QoS", "Holds"), topics), sep="\n")
     print(PARAMETERS, table(("Parameter", "Default", "Allowed", "Meaning"), parameters), sep="\n")

@@ -7,3 +7,4 @@ float32 ahead_column_px
 float32 horizon_row_px
 uint32 width
 uint32 height
+bool calibrated  # false when the field of view is assumed, so that every range is approximate

@@ -7,7 +7,9 @@ import subprocess
 import sys
 from collections import defaultdict
 from datetime import datetime, timedelta
+from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 
@@ -15,6 +17,8 @@ from roadwitness.graph import topics
 from roadwitness.graph.offline import OfflineRunner
 from roadwitness.pipeline.settings import from_assignments, from_mapping, resolve
 from roadwitness.pipeline.stages import build_stages
+from roadwitness.recordings.find import open_recording
+from roadwitness.recordings.params import InputParams
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.rig import Rig
 from roadwitness.values import nanoseconds
@@ -36,8 +40,41 @@ def run_stages(stages, samples, workers=1):
     """Everything published, by topic."""
     runner, values = OfflineRunner(stages, workers=workers), defaultdict(list)
     runner.bus.listen(lambda topic, value: values[topic].append(value), *topics.TOPICS)
+    runner.on_skip = lambda _, sample: values["skipped"].append(sample)
     runner.run(samples)
     return values
+
+
+def read(path, **params):
+    """A recording's samples, by topic."""
+    return run_stages([], open_recording(path, InputParams(**params)).samples())
+
+
+def replay(path, *assignments):
+    """The graph over a recording without a camera."""
+    params = resolve(from_assignments(assignments))
+    return run_stages(build_stages(params, with_detector=False), open_recording(path, params["input"]).samples())
+
+
+def write_video(path, pictures, times_s=None, rotation=0):
+    """H.264 at these times, with a rotation for the player to apply, anticlockwise."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", 10, {"crf": "12"}, width=pictures[0].shape[1], height=len(pictures[0]))
+        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for n, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "bgr24")
+            frame.pts = round(1000 * times_s[n]) if times_s else 100 * n
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def pictures(count, width=96, height=64):
+    """Smooth and lopsided, so that a turn, a mirror or a swap of colours shows."""
+    x, y = np.meshgrid(np.linspace(0, 200, width), np.linspace(0, 120, height))
+    return [np.dstack([x, y, np.full_like(x, 40 + 5 * n)]).astype(np.uint8) for n in range(count)]
 
 
 def play(scenario, rig=None, *assignments, seed=0, edit=None):
@@ -56,7 +93,7 @@ def track(x_m, y_m, vx_m_s=0.0, vy_m_s=0.0, *, ax_m_s2=0.0, label="car", track_i
     covariance = tuple((np.eye(5) * sigma**2).ravel().tolist())
     motion = (x_m, y_m, vx_m_s, vy_m_s, ax_m_s2)
     return Track(
-        track_id, label, 0.9, (0, 0, 9, 9), "stereo", 2.0, 0.0, *motion, covariance, heading, 0.0, 1.5, "unlit"
+        track_id, label, 0.9, (400, 100, 450, 150), "stereo", 2.0, 0.0, *motion, covariance, heading, 0.0, 1.5, "unlit"
     )
 
 
@@ -91,7 +128,7 @@ def write_kitti(folder, *, frames=4, oxts=4, cameras=("02", "03"), suffix=".png"
                 )
             else:
                 shape = size[::-1] if stream in ("image_00", "image_01") else (*size[::-1], 3)
-                pixels = np.random.default_rng(n).integers(0, 255, shape, np.uint8)
+                pixels = np.random.default_rng((n, int(stream[-2:]))).integers(0, 255, shape, np.uint8)
                 cv2.imwrite(str(drive / stream / f"data/{n:010}{suffix}"), pixels)
     lines = ["calib_time: 01-Jan-2020 10:00:00"]
     for camera in ("00", "01", "02", "03"):

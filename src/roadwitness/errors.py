@@ -14,3 +14,8 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
         raise InputError(
             f"{purpose} needs {', '.join(missing)}. In the roadwitness checkout, run: pip install '.[{extra}]'"
         )
+
+
+def printable(message: str) -> str:
+    """Names and cells come from users' files, and must not be able to steer a terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in message)

@@ -1,29 +1,27 @@
 """One recording through the whole graph, into a result folder."""
 
 import json
-import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from time import perf_counter
 from typing import Any, TextIO
 
-from roadwitness import __version__
 from roadwitness.graph.bus import Listener
 from roadwitness.graph.offline import OfflineRunner
-from roadwitness.graph.source import Skipped, Source
+from roadwitness.graph.source import Source
 from roadwitness.graph.topics import TOPICS, Topic
 from roadwitness.models.cache import prepared_model
+from roadwitness.perception.depth.stage import DEFAULT_HEIGHT_M
 from roadwitness.perception.detection.stage import Detector, DetectorParams
+from roadwitness.pipeline.preflight import check_cameras
 from roadwitness.pipeline.settings import Setting, from_mapping, resolve
 from roadwitness.pipeline.stages import build_stages
-from roadwitness.recordings.bag_writer import BagWriter
+from roadwitness.recordings.bags.writer import BagWriter
 from roadwitness.results.events import EVENT_TOPICS, Events, plain
 from roadwitness.results.folder import ResultFolder
 from roadwitness.results.tally import Tally
 from roadwitness.results.tracks import TracksTable
-
-log = logging.getLogger(__name__)
 
 
 class Replay:
@@ -35,6 +33,7 @@ class Replay:
         params, wanted = dict(self._params), self._params["detector"]
         assert isinstance(wanted, DetectorParams)
         if source.image_size:
+            check_cameras(source, params)
             params["detector"] = wanted.model_copy(update={"model": str(prepared_model(wanted, source.image_size))})
         self._stages = build_stages(params, with_detector=source.image_size is not None)
         self.detector = next((_describe(stage) for stage in self._stages if isinstance(stage, Detector)), None)
@@ -64,7 +63,7 @@ class Replay:
         return summary
 
     def _wire(self, folder: ResultFolder, files: ExitStack) -> OfflineRunner:
-        bag = files.enter_context(closing(BagWriter(folder.bag)))
+        bag = files.enter_context(closing(BagWriter(folder.bag, self.source)))
         tracks = files.enter_context(folder.tracks.open("w", encoding="utf-8", newline=""))
         events = files.enter_context(folder.events.open("w", encoding="utf-8", buffering=1))
         self._runner = runner = OfflineRunner([*self._stages, TracksTable(tracks, self.source.start_ns)])
@@ -77,7 +76,7 @@ class Replay:
 
         runner.bus.listen(record, *TOPICS)
         runner.bus.listen(lambda topic, value: self._write_event(events, topic, value), *EVENT_TOPICS)
-        runner.on_skip = self._on_skip
+        runner.on_skip = self._tally.skip
         return runner
 
     def _write_event(self, file: TextIO, topic: Topic[Any], value: Any) -> None:
@@ -85,30 +84,42 @@ class Replay:
             self._event_counts[event["kind"]] += 1
             file.write(json.dumps(event, allow_nan=False) + "\n")
 
-    def _on_skip(self, topic: Topic[Any], sample: Skipped) -> None:
-        if self._tally.skip(topic, sample):
-            log.warning("%s Skipped it.", sample.reason)
+    def _caveats(self, counted: dict[str, Any]) -> Iterator[str]:
+        depth, ranges = self._params["depth"].model_dump(), counted["ranges_by_source"]
+        if counted["ranges_approximate"]:
+            yield (
+                f"Ranges are approximate: without calibration, a field of view of {depth['fov_deg']:g}° and a camera "
+                f"{depth['camera_height_m'] or DEFAULT_HEIGHT_M:g} m up are assumed "
+                "(depth.fov_deg, depth.camera_height_m)."
+            )
+        if (
+            "right_camera" not in counted["missing"]
+            and depth["stereo"]
+            and ranges.get("stereo", 0) < ranges.get("mono", 0)
+        ):
+            yield "Most ranges come from the left camera alone. Check the calibration and depth.pair_tolerance_s."
 
     def _summary(self, complete: bool, seconds: float) -> dict[str, Any]:
         joins = self._runner.bus.joins if self._runner else []
         out_of_order: dict[str, int] = defaultdict(int)
         for topic, count in (item for join in joins for item in join.dropped.items()):
             out_of_order[topic] = max(out_of_order[topic], count)
+        counted = self._tally.summary()
         measured = {
-            **self._tally.summary(),
+            **counted,
             "out_of_order": out_of_order,
             "time_resets": max((join.resets for join in joins), default=0),
             "events": self._event_counts,
-            "fps": self._tally.frames / seconds,
+            "fps": counted["frames"] / seconds,
             "seconds": seconds,
             "stage_seconds": self._runner.bus.seconds if self._runner else {},
         }
         return {
             "status": "complete" if complete else "partial",
-            "roadwitness_version": __version__,
             "input": self.source.description,
             "simulated": self.source.simulated,
             **plain(measured),
+            "notes": [*self.source.notes, *self._caveats(counted)],
             "detector": self.detector,
             "parameters": {name: params.model_dump() for name, params in self._params.items()},
         }

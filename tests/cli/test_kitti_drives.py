@@ -71,7 +71,7 @@ def test_the_bag_holds_inputs_and_results_and_needs_only_its_own_definitions(res
         }
         (static,) = (connection for connection in bag.connections if connection.topic == "/tf_static")
     silent = {topics.DISPARITY, topics.WARNINGS, topics.MANEUVERS, topics.ROAD_BUMPS}
-    silent |= {topics.CAUSES, topics.EXPLANATIONS, topics.SCORE_CHANGES}
+    silent |= {topics.CAUSES, topics.EXPLANATIONS, topics.SCORE_CHANGES, topics.LEFT_RAW, topics.RIGHT_RAW}
     assert set(messages) == {topic.full_name for topic in set(topics.TOPICS) - silent}
     assert static.ext.offered_qos_profiles[0].durability.name == "TRANSIENT_LOCAL"
     image = messages[topics.LEFT.full_name]
@@ -94,3 +94,23 @@ def test_one_core_gives_the_same_bytes_and_loads_no_heavy_library(tmp_path, resu
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "openvino" in imported
     assert not imported & {"torch", "pgmpy", "ultralytics", "transformers", "sklearn", "scipy"}
+
+
+def test_without_oxts_the_bends_of_a_real_drive_raise_no_warning(tmp_path, kitti_drive, yolo):
+    drive = tmp_path / "drive"
+    drive.mkdir()
+    for path in (*kitti_drive("0005").glob("image_*"), *kitti_drive("0005").parent.glob("calib*")):
+        (drive / path.name).symlink_to(path)
+    assert roadwitness("run", drive, "--model", yolo, "--out", tmp_path / "out").returncode == 0
+    assert "warning" not in read_result(tmp_path / "out")[0]["events"]
+
+
+@pytest.mark.parametrize("through", ["convert", "run"])
+def test_a_bag_of_a_real_drive_gives_the_drives_own_result(tmp_path, results, kitti_drive, yolo, through):
+    bag = results["0009"] if through == "run" else tmp_path / "drive.bag"
+    if through == "convert":
+        assert roadwitness("convert", kitti_drive("0009"), bag).returncode == 0
+    done = roadwitness("run", bag, "--model", yolo, "--out", tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    for name in ("tracks.csv", "events.jsonl"):
+        assert (tmp_path / "out" / name).read_text() == (results["0009"] / name).read_text()

@@ -1,30 +1,16 @@
 """What `roadwitness run` does with its output folder, bad input and interruption."""
 
 import json
+import os
 import signal
 import subprocess
 import time
 
-import numpy as np
-import openvino as ov
-import openvino.opset13 as ops
 import pytest
 from helpers import COMMAND, read_result, roadwitness, write_kitti
 from rosbags.highlevel import AnyReader
 
 from roadwitness.graph import topics
-
-
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    """A real OpenVINO network with YOLO's output, which reports a car as sure as the image is bright."""
-    folder = tmp_path_factory.mktemp("model")
-    image = ops.parameter([1, 3, 32, 64], np.float32)
-    score = ops.reshape(ops.reduce_max(image, [1, 2, 3]), [1, 1, 1], special_zero=False)
-    box = ops.constant(np.array([[[32], [18], [8], [7]]], np.float32))
-    ov.save_model(ov.Model([ops.concat([box, score], 1)], [image]), folder / "bright.xml")
-    (folder / "metadata.yaml").write_text("names: {0: car}")
-    return folder
 
 
 @pytest.fixture
@@ -56,7 +42,8 @@ def test_a_finished_result_is_replaced_only_with_force_and_other_files_stay(tmp_
 
 def test_somebody_elses_bag_is_not_taken_for_a_partial_result(tmp_path, run):
     (tmp_path / "out/bag").mkdir(parents=True)
-    assert refused(run(), "already holds bag")
+    (tmp_path / "out/summary.json").write_text('{"status": "partial"}')
+    assert refused(run(), "already holds summary.json")
 
 
 def test_bad_input_gets_one_line_that_names_it_and_writes_nothing(tmp_path, drive, run):
@@ -114,3 +101,45 @@ def test_an_interrupted_run_says_that_it_is_partial_and_leaves_its_bag(tmp_path,
         with AnyReader([out / "bag"]) as bag:
             assert 0 < bag.topics[topics.TRACKS.full_name].msgcount == summary["frames"] < 3000
     assert roadwitness("run", write_kitti(tmp_path / "short"), *arguments[2:]).returncode == 0
+
+
+def test_a_reader_that_stops_listening_or_knows_only_ascii_does_not_end_the_run(tmp_path):
+    log = tmp_path / "stops.csv"
+    log.write_text("time,speed\n" + "".join(f"{n},{max(20 - 5 * (n % 10), 0)}\n" for n in range(300)))
+    assert (
+        "m/s?"
+        in roadwitness("run", log, "--out", tmp_path / "a", env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
+    )
+    with subprocess.Popen([*COMMAND, "run", log, "--out", tmp_path / "b"], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert (process.returncode, read_result(tmp_path / "b")[0]["status"]) == (0, "complete")
+
+
+def test_swapped_cameras_are_refused_before_the_old_result_is_touched(tmp_path, drive, run):
+    assert run().returncode == 0
+    calibration = drive.parent / "calib_cam_to_cam.txt"
+    calibration.write_text(calibration.read_text().replace("-25", "25"))
+    assert refused(run("--force"), "swapped")
+    assert read_result(tmp_path / "out")[0]["status"] == "complete"
+
+
+def test_one_bad_recording_among_several_is_named_and_the_rest_are_run(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a\x1b[2J.gpx").write_text("<gpx></gpx>")
+    (tmp_path / "in/b.csv").write_text("time,speed\n0,1\n1,1\n")
+    done = roadwitness("run", tmp_path / "in", "--out", tmp_path / "out")
+    assert (done.returncode, "holds no track points" in done.stderr, "\x1b" in done.stdout + done.stderr) == (
+        2,
+        True,
+        False,
+    )
+    assert read_result(tmp_path / "out/b")[0]["status"] == "complete"
+
+
+def test_a_result_is_not_written_over_its_own_input(tmp_path, model, run):
+    assert run().returncode == 0
+    for given in ("out", "out/bag", "out/bag/bag.mcap"):
+        assert refused(
+            roadwitness("run", tmp_path / given, "--model", model, "--out", tmp_path / "out", "--force"), "input"
+        )
+    assert (tmp_path / "out/bag/bag.mcap").exists()

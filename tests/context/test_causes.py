@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import at, nearest, play
+from helpers import at, nearest, play, seconds
 
 from roadwitness.context.history import COLUMN, WINDOWS, History
 from roadwitness.context.som import SHIPPED, Som
@@ -76,7 +76,7 @@ def test_a_maneuver_in_the_first_window_is_explained():
 def test_without_a_view_the_attribution_is_unknown(camera):
     def blind(samples):
         for topic, value in samples:
-            if topic is not topics.MEASUREMENTS or (camera != "absent" and value.stamp_ns < at(1.5)):
+            if topic is not topics.MEASUREMENTS or (camera != "absent" and value.stamp_ns < at(4.2)):
                 yield topic, value
             elif camera in ("dark", "blocked"):
                 yield topic, replace(value, view=View(camera))
@@ -108,3 +108,16 @@ def test_road_type_comes_from_speed_and_weather_only_from_what_is_given():
     assert (nearest(scenes, 1).road_type, nearest(scenes, 11).road_type) == ("unknown", "highway")
     assert scenes[-1].view.weather == "unknown"
     assert play(fast, Rig(camera_hz=5), "scene.weather=snow")[topics.SCENE][-1].view.weather == "snow"
+
+
+def test_a_picture_that_freezes_while_the_vehicle_moves_is_stale():
+    def freeze(samples):
+        for topic, value in samples:
+            yield (
+                topic,
+                replace(value, unchanged_s=max(seconds(value.stamp_ns) - 2, 0))
+                if topic is topics.MEASUREMENTS
+                else value,
+            )
+
+    assert causes(BRAKING, edit=freeze)[0].camera == "stale"

@@ -13,10 +13,10 @@ from roadwitness.simulator.script import Actor, Scenario, Script
 def test_windows_tile_the_drive_and_each_score_is_five_less_its_terms():
     windows = play(demo_scenario())[topics.WINDOWS]
     assert [seconds(window.start_ns) for window in windows] == list(range(0, 40, 5))
-    assert [window.calm for window in windows] == [True, False, True, True, False, True, True, False]
+    assert [window.calm for window in windows] == [True, False, True, True, False, True, False, False]
     for window in windows:
         assert window.score == pytest.approx(max(1, 5 - sum(term.points for term in window.terms)))
-        assert (window.score < 4) == (not window.calm)
+        assert window.score == 5 or not window.calm
 
 
 def test_following_too_closely_costs_points_without_any_maneuver():

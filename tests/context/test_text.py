@@ -12,7 +12,7 @@ from roadwitness.training import guidelines
 from roadwitness.values.driving import FACTORS, Cause, Factor, Maneuver, Neighbour, Window
 
 STOP = Maneuver(0, "abrupt_stop", 0, 0, 5.12, "m/s²", 1.6, "", "imu", 10, 0)
-WINDOW = Window(0, 0, 5, (), 5, "", True, "clear", 10, 10, 0, "unknown", (), ())
+WINDOW = Window(0, 0, 5, (), 5, "", True, "clear", 10, 10, 10, 10, 0, "unknown", (), ())
 DETAILS = {"weather": "rain", "low_visibility": "night", "road_type": "highway"}
 
 
@@ -68,6 +68,7 @@ def test_every_possible_factor_reads_as_a_sentence(maneuver, name):
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
+        ({"lowest_speed_m_s": 2.5}, "Drove at between 9 and 36 km/h, with no one seen nearby."),
         ({}, "Drove at about 36 km/h, with no one seen nearby."),
         ({"end_speed_m_s": 0, "traffic_light": "red"}, "Came to a stop from 36 km/h, with a red light in view."),
         (

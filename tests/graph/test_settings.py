@@ -2,7 +2,7 @@ import pytest
 
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
-from roadwitness.pipeline.settings import from_assignments, from_profile, resolve
+from roadwitness.pipeline.settings import PARAMS_TYPES, from_assignments, from_profile, resolve
 from roadwitness.pipeline.stages import STAGES
 
 
@@ -64,8 +64,8 @@ def test_a_bad_profile_is_named(tmp_path, text, message):
 
 
 def test_every_parameter_is_described_and_every_number_has_a_unit_and_a_range():
-    for stage in STAGES.values():
-        for field in stage.params_type.model_fields.values():
+    for params_type in PARAMS_TYPES.values():
+        for field in params_type.model_fields.values():
             assert field.description
             if type(field.default) in (int, float, type(None)):
                 assert "unit" in field.json_schema_extra

@@ -6,11 +6,12 @@ import pytest
 from helpers import at, play
 
 from roadwitness.graph import topics
+from roadwitness.messages import standard
 from roadwitness.messages.codec import decode_result, encode
 from roadwitness.messages.typestore import STORE
 from roadwitness.simulator.demo import demo_scenario
 from roadwitness.values import driving, objects
-from roadwitness.values.sensors import Disparity, Fix, Velocity
+from roadwitness.values.sensors import Disparity, Fix, Imu, Velocity
 
 
 def flat(value):
@@ -78,3 +79,10 @@ def test_markers_clear_the_last_frame_and_the_overlay_has_the_images_stamp(publi
     overlay = as_message(topics.OVERLAY, published[topics.OVERLAY][10])
     assert (overlay.header.stamp.sec, overlay.header.stamp.nanosec) == divmod(at(1.0), 10**9)
     assert len(overlay.points) == 8 * len(published[topics.TRACKS][10].objects)
+
+
+@pytest.mark.parametrize("gyro", [(0.1, -0.2, 0.3), (math.nan,) * 3])
+@pytest.mark.parametrize("frame_id", ["", "imu", "imu_link", "a_rather_long_frame"])
+def test_the_quick_imu_encoding_is_what_rosbags_gives(gyro, frame_id):
+    sample = Imu(at(1.25), (1.0, -2.0, 9.8), gyro, frame_id)
+    assert encode(topics.IMU, sample) == bytes(STORE.serialize_cdr(standard.imu(sample), topics.IMU.message_type))

@@ -137,5 +137,30 @@ def test_the_horizon_is_learned_when_the_camera_looks_down_unannounced():
 def test_swapped_cameras_and_a_calibration_of_another_size_are_refused():
     with pytest.raises(InputError, match="swapped"):
         measure([], infos=(INFOS[0], replace(RIG, baseline_m=-0.5).camera_info(RIGHT_FRAME)))
-    with pytest.raises(InputError, match="for 640x352, but the images are 960x352"):
+    with pytest.raises(InputError, match=r"baseline of 0\.000 m"):
+        measure([], infos=(INFOS[0], INFOS[0]))
+    with pytest.raises(InputError, match="images are swapped"):
+        measure([], wall(24)[::-1])
+    with pytest.raises(InputError, match="the same picture"):
+        measure([], wall(24)[:1] * 2)
+    with pytest.raises(InputError, match="for 640x352, but its images are 960x352"):
         measure([], infos=(replace(INFOS[0], width=640),))
+
+
+def test_a_person_behind_a_car_is_not_taken_for_a_small_far_one():
+    person, car = box_at(12, 0, "pedestrian"), box_at(8)
+    head = replace(person, box=(*person.box[:3], person.box[1] + (person.box[3] - person.box[1]) / 3))
+    assert measure([head, car])[topics.MEASUREMENTS][0].objects[0].range_m == pytest.approx(12, rel=0.1)
+
+
+def test_the_image_shows_how_far_the_camera_turned_and_when_it_froze():
+    images = [*wall(-9), wall(-9)[1]]  # The distance moves right when the vehicle turns left.
+    samples = [(topics.LEFT_INFO, INFOS[0])]
+    for n, image in enumerate(images):
+        samples += [
+            (topics.LEFT, Frame(at(n / 10), "", image, b"")),
+            (topics.DETECTIONS, Detections(at(n / 10), RIG.width, RIG.height, View(), ())),
+        ]
+    _, turned, frozen = run_stages([Depth(DepthParams())], samples)[topics.MEASUREMENTS]
+    assert (turned.turn_rad, turned.unchanged_s) == (pytest.approx(9 / FOCAL_PX, rel=0.15), 0)
+    assert frozen.unchanged_s == pytest.approx(0.1)

@@ -7,7 +7,7 @@ from helpers import at, nearest, run_stages
 
 from roadwitness.graph import topics
 from roadwitness.perception.ego.stage import Ego, EgoParams
-from roadwitness.recordings.kitti import KittiDrive
+from roadwitness.recordings.find import open_recording
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.rig import Rig
 from roadwitness.simulator.script import Scenario, Script, SpeedChange
@@ -95,7 +95,7 @@ def test_a_gps_jump_and_a_nan_cost_only_their_samples():
 
 
 def test_the_mount_estimated_from_a_real_drive_agrees_with_kittis_calibration(kitti_drive):
-    samples = [sample for sample in KittiDrive(kitti_drive("0009")).samples() if "camera" not in sample[0].name]
+    samples = [sample for sample in open_recording(kitti_drive("0009")).samples() if "camera" not in sample[0].name]
     given, estimated = (
         run_stages([Ego(EgoParams(mount=mount))], samples)[topics.MOTION] for mount in ("auto", "estimate")
     )

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Annotated
 import typer
 
 from roadwitness import __version__
-from roadwitness.errors import InputError, require_extra
+from roadwitness.errors import InputError, printable, require_extra
+from roadwitness.recordings.limits import MAX_IMAGE_PIXELS
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -22,6 +24,12 @@ Set = Annotated[
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace a finished result.")]
 Seed = Annotated[int, typer.Option(min=0, max=4000, help="Seed of the simulator.")]
+
+
+def _folder(text: str) -> Path:
+    if not text.strip():
+        raise typer.BadParameter("the folder's name is empty")
+    return Path(text)
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,8 +47,17 @@ def overview(
 
 @app.command()
 def run(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="KITTI raw drives.")],
-    out: Annotated[Path, typer.Option(help="Folder for the result; with several inputs, one folder each under it.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="INPUT...", help="Recordings, or folders or zip files of them.")
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(
+            help="Folder for the result; with several recordings, one folder each under it.",
+            parser=_folder,
+            metavar="DIR",
+        ),
+    ],
     model: Model = None,
     config: Config = None,
     assignments: Set = None,
@@ -50,6 +67,20 @@ def run(
     from roadwitness.cli.running import run_recordings, user_settings
 
     raise typer.Exit(run_recordings(inputs, out, user_settings(model, config, assignments or []), force=force))
+
+
+@app.command()
+def convert(
+    recording: Annotated[Path, typer.Argument(metavar="INPUT", help="One recording.")],
+    bag: Annotated[Path, typer.Argument(metavar="BAG", help="The folder to make.", parser=_folder)],
+    config: Config = None,
+    assignments: Set = None,
+    force: Force = False,
+) -> None:
+    """Write a recording as a ROS 2 bag of standard sensor topics."""
+    from roadwitness.cli.running import run_conversion, user_settings
+
+    run_conversion(recording, bag, user_settings(None, config, assignments or []), force=force)
 
 
 @app.command()
@@ -84,8 +115,12 @@ def train(
 def main() -> None:
     # Frames are the unit of parallel work, and the matrices are tiny: BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_IMAGE_PIXELS))  # Refused before it is decoded.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         app(prog_name="roadwitness")
     except (InputError, OSError) as error:
-        print(f"roadwitness: {error}", file=sys.stderr)
+        print(f"roadwitness: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,22 +1,32 @@
 """What a run shows while it goes: the story on standard output, notes and progress on standard error."""
 
 import logging
+import os
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from roadwitness.errors import printable
 from roadwitness.graph import topics
 from roadwitness.graph.topics import Topic
 from roadwitness.results.events import Events
 
-notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-story = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Whoever was reading has seen enough, but the result is still wanted."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+notes = _Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+story = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        notes.print(record.getMessage(), style="yellow" if record.levelno > logging.INFO else None)
+        notes.print(printable(record.getMessage()), style="yellow" if record.levelno > logging.INFO else None)
 
 
 _logger = logging.getLogger("roadwitness")

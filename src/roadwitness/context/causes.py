@@ -8,10 +8,12 @@ from roadwitness.context.history import History, as_factor
 from roadwitness.context.som import Som
 from roadwitness.values import nanoseconds
 from roadwitness.values.driving import Cause, Factor, Maneuver
+from roadwitness.values.objects import SEEING
 
 BEFORE_NS, AFTER_NS = nanoseconds(2.0), nanoseconds(0.7)
 # Once these have begun, whoever is in the path may be there because of them.
 STEERED = ("swerving", "weaving", "sharp_turn", "side_slip")
+ONSET_NS = nanoseconds(0.8)
 MIN_WEIGHT = 0.25
 FORCING_RELEVANCE = 0.5
 SOM_SHARE = 0.35
@@ -92,7 +94,9 @@ def find_cause(maneuver: Maneuver, history: History, som: Som, max_factors: int)
     to_ns = min(maneuver.start_ns + (0 if maneuver.name in STEERED else AFTER_NS), maneuver.stamp_ns)
     cell, support = som.match(history.grid_at(maneuver))
     relevance, camera = RELEVANCE[maneuver.name], history.camera(from_ns, to_ns)
-    seeing = camera in ("clear", "hazy")
+    if camera in SEEING:  # What matters most is the moment before.
+        camera = history.camera(max(maneuver.start_ns - ONSET_NS, from_ns), max(maneuver.start_ns, from_ns + 1))
+    seeing = camera in SEEING
     observed = strongest(history.factors(from_ns, to_ns), maneuver.start_ns)
     factors = [weighted(f, relevance.get(f.name, 0.0), support) for f in observed if seeing or f.signal != "camera"]
     factors = [factor for factor in factors if factor.weight >= MIN_WEIGHT]

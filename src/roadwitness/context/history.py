@@ -2,17 +2,19 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from statistics import median
 
 import numpy as np
 
 from roadwitness.values import Array, nanoseconds
 from roadwitness.values.driving import FACTORS, MANEUVERS, Factor, Maneuver, Scene
+from roadwitness.values.objects import SEEING
 
 WINDOWS = 8
 FELT = np.array([name in (*MANEUVERS, "road_bump") for name in FACTORS])
 COLUMN = {name: column for column, name in enumerate(FACTORS)}
-FRAME_COVERS_NS = nanoseconds(1.0)
+LONGEST_FRAME_NS = nanoseconds(1.0)
 MIN_COVERAGE = 0.6
 
 
@@ -60,17 +62,17 @@ class History:
 
     def camera(self, from_ns: int, to_ns: int) -> str:
         """The camera's state in that time: clear or hazy only if it could see for most of it."""
-        scenes = self.scenes(from_ns - FRAME_COVERS_NS, to_ns)
+        scenes = self.scenes(from_ns - LONGEST_FRAME_NS, to_ns)
         if not scenes:
             return "stale" if self._had_camera else "absent"
         time_ns: Counter[str] = Counter()
+        steps_ns = [later.stamp_ns - scene.stamp_ns for scene, later in pairwise(scenes)]
+        covers_ns = min(2 * int(median(steps_ns or [LONGEST_FRAME_NS // 4])), LONGEST_FRAME_NS)
         for scene, next_ns in zip(scenes, [*(scene.stamp_ns for scene in scenes[1:]), to_ns], strict=True):
-            time_ns[scene.view.state] += max(
-                min(next_ns, scene.stamp_ns + FRAME_COVERS_NS) - max(scene.stamp_ns, from_ns), 0
-            )
-        time_ns["stale"] = to_ns - from_ns - time_ns.total()
+            time_ns[scene.view.state] += max(min(next_ns, scene.stamp_ns + covers_ns) - max(scene.stamp_ns, from_ns), 0)
+        time_ns["stale"] += to_ns - from_ns - time_ns.total()
         seeing = time_ns["clear"] + time_ns["hazy"] >= MIN_COVERAGE * (to_ns - from_ns)
-        return max(("clear", "hazy") if seeing else ("stale", "dark", "blocked"), key=time_ns.__getitem__)
+        return max(SEEING if seeing else ("stale", "dark", "blocked"), key=time_ns.__getitem__)
 
     def grid(self, end_ns: int) -> Array:
         """(windows, factors): each factor's peak in the windows that end at `end_ns`, oldest first.
@@ -86,7 +88,7 @@ class History:
             from_ns = max(to_ns - self.window_ns, self.start_ns)
             for factor in self.factors(from_ns, to_ns):
                 grid[row, COLUMN[factor.name]] = max(grid[row, COLUMN[factor.name]], factor.strength)
-            if self.camera(from_ns, to_ns) not in ("clear", "hazy"):
+            if self.camera(from_ns, to_ns) not in SEEING:
                 grid[row, ~FELT] = np.nan
         return grid
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from roadwitness.context.episodes import Episode, EpisodeFinder
+from roadwitness.context.glitches import GpsGlitches
 from roadwitness.graph import topics
 from roadwitness.graph.params import Params, number
 from roadwitness.graph.stage import Input, Stage
@@ -15,7 +16,7 @@ from roadwitness.values import SECOND_NS, nanoseconds
 from roadwitness.values.driving import Maneuver, Motion
 
 ONSET_SHARE = 0.6
-MIN_DURATION_S = 0.55
+MIN_DURATION_S, MIN_GPS_DURATION_S = 0.55, 1.5
 LOBE_M_S2 = 1.0
 MIN_LOBE_S = 0.3
 LOBE_GAP_NS = nanoseconds(0.55)
@@ -37,6 +38,7 @@ class ManeuverParams(Params):
     weave_m_s2: float = number(1.6, "m/s²", 1, 15, "Sideways acceleration that each swing of a weave reaches")
     slip_m_s2: float = number(3.0, "m/s²", 0.5, 15, "Excess of speed times rate of turn over sideways acceleration")
     jerk_m_s3: float = number(10.0, "m/s³", 1, 100, "Severe jerk")
+    min_speed_m_s: float = number(1.5, "m/s", 0, 20, "Below this, what is felt is a door or a hand, not driving")
     bump_m_s2: float = number(5.0, "m/s²", 0.5, 50, "Vertical acceleration of a road bump")
 
 
@@ -67,9 +69,14 @@ class Maneuvers(Stage[ManeuverParams]):
         self._recent: deque[Motion] = deque()
         self._lobes: list[tuple[str, Episode]] = []
         self._jerk: Episode | None = None
+        self._glitches = GpsGlitches()
         self._claimed_until_ns = -(2**62)
 
     def on_motion(self, motion: Motion) -> Iterator[Published]:
+        for confirmed in self._glitches.filter(motion):
+            yield from self._step(confirmed)
+
+    def _step(self, motion: Motion) -> Iterator[Published]:
         recent = self._recent
         if recent and motion.stamp_ns - recent[-1].stamp_ns > GAP_NS:
             yield from self.flush()
@@ -105,6 +112,12 @@ class Maneuvers(Stage[ManeuverParams]):
         return any(self._finders[signal].open for signal in signals)
 
     def _on_episode(self, signal: str, episode: Episode, now_ns: int) -> Iterator[Published]:
+        speeds = (episode.first.speed_m_s, episode.last.speed_m_s)
+        if all(speed < self.params.min_speed_m_s for speed in speeds):
+            return
+        # Positions catch up in a rush after a bad patch, so from GPS alone only braking may rest on a single fix.
+        if episode.last.source == "gps" and signal != "braking" and episode.duration_s < MIN_GPS_DURATION_S:
+            return
         if signal in self._plain:
             name, threshold = self._plain[signal]
             if episode.peak >= threshold and episode.duration_s >= MIN_DURATION_S:
@@ -171,12 +184,14 @@ def _signals(earlier: Motion, motion: Motion) -> dict[str, float]:
             left = math.copysign(horizontal, motion.yaw_rate_rad_s)
         else:
             undirected = horizontal
-    if mounted and motion.speed_m_s > MIN_SLIP_SPEED_M_S:
+    can_slip = motion.speed_m_s > MIN_SLIP_SPEED_M_S and motion.source.startswith("imu")
+    if mounted and can_slip:
         slip = abs(motion.speed_m_s * motion.yaw_rate_rad_s - left)
     elif motion.mount == "converging":  # GPS gives the directions, but the IMU has to agree that something was felt.
-        forward = math.copysign(min(abs(forward), horizontal), forward) if abs(forward) > horizontal else forward
-        if abs(left) > horizontal:
-            slip = abs(left) - horizontal if motion.speed_m_s > MIN_SLIP_SPEED_M_S else math.nan
+        if not abs(forward) <= horizontal:
+            forward = math.copysign(horizontal, forward) if math.isfinite(forward) else forward
+        if math.isfinite(left) and not abs(left) <= horizontal:
+            slip = abs(left) - horizontal if can_slip else math.nan
             left = math.copysign(horizontal, left)
     span_ns = motion.stamp_ns - earlier.stamp_ns
     if motion.source != "gps" and earlier.mount == motion.mount and span_ns >= JERK_SPAN_NS:

@@ -14,7 +14,8 @@ ASSUMED_SPEED_M_S = 10.0
 LEAD_OVERLAP_M = 0.5
 MAX_LEAD_M = 80.0
 NEARBY_M, NEARBY_OFFSET_M = 40.0, 10.0
-CROSSING_M_S = 0.5
+CROSSING_M_S, CROSSING_TIME_NS = 0.6, nanoseconds(0.35)
+EDGE_SHARE = 0.01  # A box that the image cuts off seems to move as it shrinks.
 CUT_IN_MEMORY_NS = nanoseconds(3.0)
 SLOW_M_S = 5.0
 STATIONARY_M_S = 1.5
@@ -38,6 +39,7 @@ class RoadUsers:
     def __init__(self) -> None:
         self._outside_ns: dict[int, int] = {}
         """When each track was last clear of the vehicle's path."""
+        self._crossing_since_ns: dict[int, int] = {}
 
     def read(self, tracks: Tracks, risks: tuple[Risk, ...]) -> tuple[list[Neighbour], list[Factor]]:
         """Who is near, and the strongest instance of each micro-event."""
@@ -46,6 +48,14 @@ class RoadUsers:
         self._outside_ns = {
             track.track_id: now_ns if risk.path_clearance_m > 0.2 else self._outside_ns.get(track.track_id, -(2**62))
             for track, risk in pairs
+        }
+        view = tracks.viewpoint
+        self._crossing_since_ns = {
+            track.track_id: self._crossing_since_ns.get(track.track_id, now_ns)
+            for track, risk in pairs
+            if _is_crossing(track, risk)
+            and track.box[0] / view.width > EDGE_SHARE
+            and track.box[2] / view.width < 1 - EDGE_SHARE
         }
         roles = {track.track_id: _role(track, risk, speed) for track, risk in pairs}
         in_lane = [
@@ -78,7 +88,7 @@ class RoadUsers:
         inward_m_s = -math.copysign(1, risk.path_offset_m) * risk.path_drift_m_s
         beside = ramp(clearance_m, 1.2, 0.0) * _path_trust(risk)
         entering = 0.0
-        if _is_crossing(track, risk):
+        if now_ns - self._crossing_since_ns.get(track.track_id, now_ns) >= CROSSING_TIME_NS:
             entering = ramp(clearance_m / inward_m_s, 3.5, 2.0) if inward_m_s > 0 else ramp(clearance_m, 0.8, 0.0)
         if track.label == "pedestrian":
             name = "pedestrian_crossing" if entering else "pedestrian"

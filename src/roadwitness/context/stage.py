@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from roadwitness.context.causes import find_cause, strongest, weighted
@@ -17,6 +18,8 @@ from roadwitness.values import nanoseconds
 from roadwitness.values.driving import Cause, Factor, Maneuver, Motion, Scene, Window
 
 MIN_LAST_WINDOW_NS = nanoseconds(1.0)
+UNSETTLED_NS, UNSETTLED_M_S2 = nanoseconds(1.2), 2.0
+MIN_COVERAGE = 0.4
 
 
 class ContextParams(Params):
@@ -48,6 +51,8 @@ class Context(Stage[ContextParams]):
         self._start_ns = self._newest_ns = 0
         self._motions: list[Motion] = []
         self._causes: list[Cause] = []
+        self._unsure: Window | None = None
+        """A window that ended in the middle of what may turn out to be a maneuver."""
 
     def on_scene(self, scene: Scene) -> Iterator[Published]:
         yield from self._advance(scene.stamp_ns)
@@ -61,35 +66,55 @@ class Context(Stage[ContextParams]):
         self._history.add_felt(bump)
 
     def on_maneuver(self, maneuver: Maneuver) -> Iterator[Published]:
+        if self._unsure:
+            yield from self._release(calm=maneuver.start_ns >= self._unsure.stamp_ns)
         self._history.add_felt(maneuver)
         self._causes.append(find_cause(maneuver, self._history, self._som, self.params.max_factors))
         yield topics.CAUSES, self._causes[-1]
 
     def flush(self) -> Iterable[Published]:
+        yield from self._release(calm=True)
         if self._causes or self._newest_ns - self._start_ns >= MIN_LAST_WINDOW_NS:
-            yield self._close(self._newest_ns)
+            yield topics.WINDOWS, self._close(self._newest_ns)
+
+    def _release(self, *, calm: bool) -> Iterator[Published]:
+        window, self._unsure = self._unsure, None
+        if window:
+            yield topics.WINDOWS, replace(window, calm=calm)
 
     def _advance(self, stamp_ns: int) -> Iterator[Published]:
         window_ns = self._history.window_ns
         if self._history.start_ns is None:
             self._history.start_ns = self._start_ns = stamp_ns
         elif stamp_ns >= self._start_ns + window_ns:
-            yield self._close(self._start_ns + window_ns)
+            yield from self._release(calm=True)
+            last = [motion for motion in self._motions if stamp_ns - motion.stamp_ns <= UNSETTLED_NS]
+            window = self._close(self._start_ns + window_ns)
+            if window.calm and any(motion.horizontal_accel_m_s2 > UNSETTLED_M_S2 for motion in last):
+                self._unsure = window
+            else:
+                yield topics.WINDOWS, window
             self._start_ns += (stamp_ns - self._start_ns) // window_ns * window_ns  # Windows with no data are left out.
         self._newest_ns = max(self._newest_ns, stamp_ns)
 
-    def _close(self, end_ns: int) -> Published:
+    def _close(self, end_ns: int) -> Window:
         start_ns, motions, causes = self._start_ns, self._motions, self._causes
         self._start_ns, self._motions, self._causes = end_ns, [], []
         scenes = self._history.scenes(start_ns, end_ns)
         terms = score_terms(causes, scenes)
-        felt = bool(causes) or any(math.isfinite(motion.horizontal_accel_m_s2) for motion in motions)
+        measured = [
+            motion
+            for motion in motions
+            if math.isfinite(motion.horizontal_accel_m_s2) or math.isfinite(motion.forward_accel_m_s2)
+        ]
+        felt = bool(causes) or _covers(measured, end_ns - start_ns)
         value = score(terms) if felt else math.nan
         earlier_mean, change = self._fluctuation.update(value)
-        speeds = [motion.speed_m_s for motion in motions if math.isfinite(motion.speed_m_s)] or [math.nan]
+        timed = [motion for motion in motions if math.isfinite(motion.speed_m_s)]
+        speeds = [motion.speed_m_s for motion in timed] if _covers(timed, end_ns - start_ns) else [math.nan]
         turning = [motion.yaw_rad for motion in motions if math.isfinite(motion.yaw_rate_rad_s)] or [math.nan]
         lights = [scene.traffic_light for scene in scenes if scene.traffic_light != "unknown"]
-        return topics.WINDOWS, Window(
+        return Window(
             stamp_ns=end_ns,
             start_ns=start_ns,
             score=value,
@@ -100,6 +125,8 @@ class Context(Stage[ContextParams]):
             camera=self._history.camera(start_ns, end_ns),
             start_speed_m_s=speeds[0],
             end_speed_m_s=speeds[-1],
+            lowest_speed_m_s=min(speeds),
+            highest_speed_m_s=max(speeds),
             turn_rad=turning[-1] - turning[0],
             traffic_light=lights[-1] if lights else "unknown",
             neighbours=census(scenes),
@@ -117,3 +144,10 @@ class Context(Stage[ContextParams]):
         for factor in factors:
             first_of_each.setdefault(factor.name, factor)
         return tuple(first_of_each.values())[: self.params.max_factors]
+
+
+def _covers(motions: list[Motion], span_ns: int) -> bool:
+    """Whether they can speak for a window. A lone one from GPS is the mean since a fix long before."""
+    if len(motions) == 1:
+        return motions[0].source == "gps" and math.isnan(motions[0].forward_accel_m_s2)
+    return bool(motions) and motions[-1].stamp_ns - motions[0].stamp_ns >= MIN_COVERAGE * span_ns

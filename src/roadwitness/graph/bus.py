@@ -44,3 +44,8 @@ class Bus:
         """Drain the stages in the order given, which has to be upstream first."""
         for join in self.joins:
             self.publish(list(join.flush()))
+
+    def restart(self) -> None:
+        self.flush()
+        for join in self.joins:
+            join.reset()

@@ -1,7 +1,7 @@
 """Joining a stage's input streams by stamp, the same way for every host."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from roadwitness.graph.stage import Input, Stage, Timing
@@ -25,6 +25,7 @@ class Join:
         self.resets = 0
         self._inputs = {item.topic: item for item in stage.inputs}
         self._awaited = [item.topic for item in stage.inputs if item.timing is Timing.AWAITED]
+        self._others = {topic: set(self._awaited) - {topic} for topic in self._inputs}
         self._wait_ns, self._tolerance_ns = nanoseconds(stage.wait_s), nanoseconds(stage.tolerance_s)
         self._clear()
         self.topics = (*self._inputs, *self._companions)
@@ -38,42 +39,53 @@ class Join:
         self._newest_ns: dict[Topic[Any], int] = {}
         self._period_ns: dict[Topic[Any], int] = {}
         self._silent: set[Topic[Any]] = set()
+        self._queued = 0
 
-    def push(self, topic: Topic[Any], value: Stamped) -> Iterator[Published]:
-        """Take one value, and yield what the stage makes of everything that is now ready."""
+    def push(self, topic: Topic[Any], value: Stamped) -> Iterable[Published]:
+        """Take one value, and give what the stage makes of everything that is now ready."""
         item = self._inputs.get(topic)
         if item and item.timing is Timing.IMMEDIATE:
-            yield from self._deliver(item, value)
-            return
-        if topic in self._newest_ns:
-            step_ns = value.stamp_ns - self._newest_ns[topic]
-            if step_ns <= -RESET_STEP_NS:
-                yield from self.flush()
-                self.stage.reset()
-                self._clear()
-                self.resets += 1
-            elif step_ns < 0 or (step_ns == 0 and topic.qos is not Qos.EVENT):
+            return self._deliver(item, value)
+        stamp_ns, newest_ns = value.stamp_ns, self._newest_ns.get(topic)
+        if newest_ns is not None:
+            if stamp_ns > newest_ns:
+                self._period_ns[topic] = stamp_ns - newest_ns
+            elif stamp_ns <= newest_ns - RESET_STEP_NS:
+                return self._start_again(topic, value)
+            elif stamp_ns < newest_ns or topic.qos is not Qos.EVENT:
                 self.dropped[topic.name] += 1
-                return
-            else:
-                self._period_ns[topic] = step_ns
-        self._newest_ns[topic] = value.stamp_ns
+                return ()
+        self._newest_ns[topic] = stamp_ns
         self._silent.discard(topic)
+        if item and not self._queued and not item.companions and self._silent >= self._others[topic]:
+            return getattr(self.stage, item.method)(value) or ()  # Nothing is ahead of it, or can come to be.
+        self._queued += bool(item)
         (self._queues[item] if item else self._companions[topic]).append(value)
-        yield from self._release(waiting=True)
+        return self._release(waiting=True)
+
+    def _start_again(self, topic: Topic[Any], value: Stamped) -> Iterator[Published]:
+        yield from self.flush()
+        self.reset()
+        yield from self.push(topic, value)
 
     def flush(self) -> Iterator[Published]:
         yield from self._release(waiting=False)
         yield from self.stage.flush()
 
+    def reset(self) -> None:
+        self.stage.reset()
+        self._clear()
+        self.resets += 1
+
     def _release(self, *, waiting: bool) -> Iterator[Published]:
-        while True:
+        while self._queued:
             oldest, stamp_ns = None, 0
             for item, queue in self._queues.items():
                 if queue and (oldest is None or queue[0].stamp_ns < stamp_ns):
                     oldest, stamp_ns = item, queue[0].stamp_ns
             if oldest is None or (waiting and not self._ready(oldest, stamp_ns)):
                 return
+            self._queued -= 1
             yield from self._deliver(oldest, self._queues[oldest].popleft())
 
     def _ready(self, item: Input, stamp_ns: int) -> bool:
@@ -97,6 +109,6 @@ class Join:
             buffer.popleft()
         return buffer.popleft() if buffer and buffer[0].stamp_ns <= stamp_ns + reach_ns else None
 
-    def _deliver(self, item: Input, value: Stamped) -> Iterator[Published]:
+    def _deliver(self, item: Input, value: Stamped) -> Iterable[Published]:
         companions = [self._companion(topic, value.stamp_ns) for topic in item.companions]
-        return getattr(self.stage, item.method)(value, *companions) or iter(())
+        return getattr(self.stage, item.method)(value, *companions) or ()

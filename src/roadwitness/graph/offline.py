@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from roadwitness.graph.bus import Bus
+from roadwitness.graph.laps import Laps
 from roadwitness.graph.source import DamagedSampleError, Deferred, Skipped
 from roadwitness.graph.stage import Stage
 from roadwitness.graph.topics import Published, Topic
@@ -42,6 +43,7 @@ class OfflineRunner:
             if stage.stateless:
                 self._stateless.setdefault(stage.inputs[0].topic, []).append(stage)
         self._stopping = False
+        self._laps, self._lap = Laps(), 0
 
     def stop(self) -> None:
         """Read no further. Safe in a signal handler: `run` finishes what it has read and returns False."""
@@ -60,8 +62,10 @@ class OfflineRunner:
                 if isinstance(sample[1], Deferred) or sample[0] in self._stateless:
                     queue.append(pool.submit(self._work, *sample))
                     jobs += 1
-                else:
+                elif queue:
                     queue.append(sample)
+                else:
+                    self._publish_values([sample])
                 while queue and (not jobs or jobs > JOBS_PER_WORKER * self._workers or len(queue) > MAX_QUEUED_SAMPLES):
                     jobs -= self._publish(queue.popleft())
             while queue:
@@ -87,11 +91,22 @@ class OfflineRunner:
 
     def _publish(self, entry: Future[_Batch] | Published) -> bool:
         """Publish one entry of the queue, and say whether it was a worker's job."""
-        values, seconds = entry.result() if isinstance(entry, Future) else ([entry], {})
+        if not isinstance(entry, Future):
+            self._publish_values([entry])
+            return False
+        values, seconds = entry.result()
         for name, spent in seconds.items():
             self.bus.seconds[name] += spent
-        if isinstance(values[0][1], Skipped):
-            self.on_skip(*values[0])
+        self._publish_values(values)
+        return True
+
+    def _publish_values(self, values: list[Published]) -> None:
+        topic, sample = values[0]
+        if isinstance(sample, Skipped):
+            self.on_skip(topic, sample)
         else:
+            # All stages start again at once, or what one still holds from before would reset the next once more.
+            if not topic.qos.latched and self._laps.of(topic, sample.stamp_ns) > self._lap:
+                self._lap += 1
+                self.bus.restart()
             self.bus.publish(values)
-        return isinstance(entry, Future)

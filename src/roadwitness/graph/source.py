@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from roadwitness.graph.topics import Published, Stamped
 
+UNREADABLE = "unreadable"
+
 
 class DamagedSampleError(Exception):
     """One sample cannot be read. The message names it; the rest of the recording is unaffected."""
@@ -21,10 +23,11 @@ class Deferred:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """Stands in for a sample that could not be read."""
+    """Stands in for a sample that is left out."""
 
     stamp_ns: int
     reason: str
+    cause: str = UNREADABLE
 
 
 class Source(Protocol):
@@ -48,6 +51,10 @@ class Source(Protocol):
     @property
     def settings(self) -> dict[str, dict[str, Any]]:
         """Parameters by stage that the recording itself knows, such as the vehicle's size."""
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader had to assume or work out."""
 
     def samples(self) -> Iterator[Published]:
         """Every sample in stamp order, each a value, a Deferred or a Skipped."""

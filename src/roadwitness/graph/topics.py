@@ -47,16 +47,26 @@ def _own(name: str, value_type: type[V], qos: Qos, description: str, frame_id: s
     return Topic(name, value_type, f"roadwitness_msgs/msg/{value_type.__name__}", qos, description, frame_id)
 
 
-def _camera(side: str, role: str) -> tuple[Topic[sensors.Frame], Topic[sensors.CameraInfo]]:
-    stem = f"camera/{side}"
+def _camera(side: str, role: str) -> tuple[Topic[sensors.Frame], Topic[sensors.Frame], Topic[sensors.CameraInfo]]:
+    image = f"camera/{side}/image_raw"
     return (
-        Topic(f"{stem}/image_raw/compressed", sensors.Frame, "sensor_msgs/msg/CompressedImage", Qos.SENSOR, role),
-        Topic(f"{stem}/camera_info", sensors.CameraInfo, "sensor_msgs/msg/CameraInfo", Qos.SENSOR, "Its calibration"),
+        Topic(f"{image}/compressed", sensors.Frame, "sensor_msgs/msg/CompressedImage", Qos.SENSOR, role),
+        Topic(image, sensors.Frame, "sensor_msgs/msg/Image", Qos.SENSOR, "The same, for frames that came uncompressed"),
+        Topic(
+            f"camera/{side}/camera_info",
+            sensors.CameraInfo,
+            "sensor_msgs/msg/CameraInfo",
+            Qos.SENSOR,
+            "Its calibration",
+        ),
     )
 
 
-LEFT, LEFT_INFO = _camera("left", "The left or only camera")
-RIGHT, RIGHT_INFO = _camera("right", "The right camera")
+LEFT, LEFT_RAW, LEFT_INFO = _camera("left", "The left or only camera")
+RIGHT, RIGHT_RAW, RIGHT_INFO = _camera("right", "The right camera")
+CAMERAS = {sensors.LEFT_FRAME: (LEFT, LEFT_INFO), sensors.RIGHT_FRAME: (RIGHT, RIGHT_INFO)}
+UNCOMPRESSED = {LEFT: LEFT_RAW, RIGHT: RIGHT_RAW}
+"""Stages get every frame on the first topic; the second is its form in a bag or on the wire."""
 IMU = Topic("imu/data_raw", sensors.Imu, "sensor_msgs/msg/Imu", Qos.SENSOR, "Specific force and rate of turn")
 FIX = Topic("gps/fix", sensors.Fix, "sensor_msgs/msg/NavSatFix", Qos.SENSOR, "Position")
 VELOCITY = Topic("gps/vel", sensors.Velocity, "geometry_msgs/msg/TwistStamped", Qos.SENSOR, "Velocity over the ground")

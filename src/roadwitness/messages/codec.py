@@ -1,16 +1,23 @@
 """Values as CDR bytes."""
 
+import math
+import struct
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
-from roadwitness.graph.topics import Topic
+from roadwitness.graph.topics import IMU, Topic
 from roadwitness.messages import own, standard, visual
 from roadwitness.messages.typestore import STORE
+from roadwitness.values import SECOND_NS
+from roadwitness.values.sensors import Imu
 
+VECTOR_BYTES, COVARIANCE_BYTES = 3 * 8, 9 * 8
 STANDARD: dict[str, Callable[[Any], Any]] = {
     "geometry_msgs/msg/TwistStamped": standard.twist,
     "sensor_msgs/msg/CameraInfo": standard.camera_info,
     "sensor_msgs/msg/CompressedImage": standard.compressed_image,
+    "sensor_msgs/msg/Image": standard.image,
     "sensor_msgs/msg/Imu": standard.imu,
     "sensor_msgs/msg/NavSatFix": standard.nav_sat_fix,
     "stereo_msgs/msg/DisparityImage": standard.disparity_image,
@@ -20,7 +27,22 @@ STANDARD: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def encode(topic: Topic[Any], value: Any) -> memoryview:
+@cache
+def _imu_layout(frame_id: str, has_gyro: bool) -> tuple[struct.Struct, tuple[bytes, ...]]:
+    """The bytes of an Imu message around its stamp, its rates and its accelerations, cut from a serialised one."""
+    blank = Imu(0, (0.0,) * 3, (0.0 if has_gyro else math.nan,) * 3, frame_id)
+    data = bytes(STORE.serialize_cdr(standard.imu(blank), IMU.message_type, little_endian=True))
+    rates = len(data) - 2 * (VECTOR_BYTES + COVARIANCE_BYTES)
+    parts = (data[:4], data[12:rates], data[rates + VECTOR_BYTES :][:COVARIANCE_BYTES], data[-COVARIANCE_BYTES:])
+    return struct.Struct("<{}siI{}s3d{}s3d{}s".format(*map(len, parts))), parts
+
+
+def encode(topic: Topic[Any], value: Any) -> bytes | memoryview:
+    if topic is IMU:  # Most messages of a recording are these, and all that differs between them is eight numbers.
+        layout, (start, head, middle, tail) = _imu_layout(value.frame_id, not math.isnan(value.gyro_rad_s[0]))
+        return layout.pack(
+            start, *divmod(value.stamp_ns, SECOND_NS), head, *value.gyro_rad_s, middle, *value.accel_m_s2, tail
+        )
     to_message = STANDARD.get(topic.message_type) or own.converters(topic.message_type, topic.frame_id)[0]
     return STORE.serialize_cdr(to_message(value), topic.message_type)
 

@@ -23,6 +23,12 @@ def compressed_image(frame: Frame) -> Any:
     )
 
 
+def image(frame: Frame) -> Any:
+    (width, height), grey = frame.size, frame.pixels.ndim == 2
+    stamped, data = header(frame.stamp_ns, frame.frame_id), np.ascontiguousarray(frame.pixels).ravel()
+    return ros("sensor_msgs/Image")(stamped, height, width, "mono8" if grey else "bgr8", 0, data.size // height, data)
+
+
 def camera_info(info: CameraInfo) -> Any:
     return ros("sensor_msgs/CameraInfo")(
         header(info.stamp_ns, info.frame_id),
@@ -43,7 +49,7 @@ def imu(sample: Imu) -> Any:
         ros("geometry_msgs/Quaternion")(0.0, 0.0, 0.0, 1.0),
         NOT_GIVEN,
         vector(*sample.gyro_rad_s),
-        UNKNOWN_COVARIANCE,
+        NOT_GIVEN if math.isnan(sample.gyro_rad_s[0]) else UNKNOWN_COVARIANCE,
         vector(*sample.accel_m_s2),
         UNKNOWN_COVARIANCE,
     )

@@ -15,7 +15,7 @@ from roadwitness.models.describe import describe
 from roadwitness.models.export import export_transformers, export_ultralytics
 from roadwitness.models.origin import Origin
 from roadwitness.models.recipe import CALIBRATION_FRAMES, Recipe
-from roadwitness.recordings.files import read_frame
+from roadwitness.recordings.images import read_frame
 from roadwitness.simulator.stills import rendered_stills
 
 EXPORTERS = {"ultralytics": export_ultralytics, "transformers": export_transformers}
@@ -42,7 +42,7 @@ def build(recipe: Recipe, origin: Origin, frames: list[Path], folder: Path, scra
     elif recipe.precision == "int8":
         from roadwitness.models.quantize import quantized
 
-        own = (read_frame(frame, 0, "", 0).pixels for frame in frames)
+        own = (read_frame(frame).pixels for frame in frames)
         network = quantized(
             network, card, own if frames else rendered_stills(card.width, card.height, CALIBRATION_FRAMES)
         )

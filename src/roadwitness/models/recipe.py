@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from roadwitness.errors import InputError
-from roadwitness.recordings.files import IMAGE_SUFFIXES
+from roadwitness.recordings.images import IMAGE_SUFFIXES
 
 REVISION = 1  # Raised whenever the same inputs would now be prepared differently.
 STRIDE_PX = 32

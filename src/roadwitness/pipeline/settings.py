@@ -11,7 +11,11 @@ from pydantic import ValidationError
 from roadwitness.errors import InputError
 from roadwitness.graph.params import Params
 from roadwitness.pipeline.stages import STAGES
+from roadwitness.recordings.params import InputParams
 
+PARAMS_TYPES: dict[str, type[Params]] = {"input": InputParams} | {
+    name: stage.params_type for name, stage in STAGES.items()
+}
 PARAMETERS_KEY = "ros__parameters"
 ROS_OWN_PARAMETERS = ("use_sim_time",)
 MAX_PROFILE_BYTES = 1_000_000
@@ -54,7 +58,7 @@ def from_profile(path: Path) -> list[Setting]:
     for node, given in _nodes({} if tree is None else tree, "", path, MAX_NAMESPACE_DEPTH):
         for name, value in given.items():
             if name not in ROS_OWN_PARAMETERS:
-                having = [key for key, stage in STAGES.items() if name in stage.params_type.model_fields]
+                having = [key for key, params_type in PARAMS_TYPES.items() if name in params_type.model_fields]
                 if node in ("*", "**") and not having:
                     raise InputError(f"{path}: no stage has a parameter {name}.")
                 settings += [
@@ -76,11 +80,11 @@ def _nodes(tree: Any, node: str, path: Path, depth: int) -> Iterator[tuple[str, 
 
 def resolve(settings: Iterable[Setting]) -> dict[str, Params]:
     """Every stage's validated parameters. A later setting wins."""
-    values: dict[str, dict[str, Any]] = {name: {} for name in STAGES}
+    values: dict[str, dict[str, Any]] = {name: {} for name in PARAMS_TYPES}
     for stage, name, value, origin in settings:
-        if stage not in STAGES:
-            raise InputError(f"{origin}: there is no stage {stage}. {_suggestion(stage, STAGES)}")
-        params_type = STAGES[stage].params_type
+        if stage not in PARAMS_TYPES:
+            raise InputError(f"{origin}: there is no stage {stage}. {_suggestion(stage, PARAMS_TYPES)}")
+        params_type = PARAMS_TYPES[stage]
         if name not in params_type.model_fields:
             raise InputError(
                 f"{origin}: {stage} has no parameter {name}. {_suggestion(name, params_type.model_fields)}"
@@ -93,7 +97,7 @@ def resolve(settings: Iterable[Setting]) -> dict[str, Params]:
             )
             raise InputError(f"{origin}: {stage}.{name} is {shown}. {error.errors()[0]['msg']}.") from error
         values[stage][name] = value
-    return {name: stage.params_type.model_validate(values[name]) for name, stage in STAGES.items()}
+    return {name: params_type.model_validate(values[name]) for name, params_type in PARAMS_TYPES.items()}
 
 
 def _suggestion(given: str, known: Iterable[str]) -> str:

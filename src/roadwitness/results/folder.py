@@ -9,6 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from roadwitness import __version__
 from roadwitness.errors import InputError
 from roadwitness.stored import write_json
 
@@ -23,9 +24,16 @@ class ResultFolder:
 
     def _status(self) -> str | None:
         try:
-            return json.loads(self.summary.read_bytes())["status"]
+            summary = json.loads(self.summary.read_bytes())
+            return summary["status"] if "roadwitness_version" in summary else None
         except (OSError, ValueError, KeyError, TypeError):
             return None
+
+    def check_apart_from(self, recording: Path) -> None:
+        if recording.resolve().is_relative_to(self.bag.resolve()) or (
+            recording.resolve() == self.path.resolve() and self.bag.exists()
+        ):
+            raise InputError(f"{self.path} holds the input's own bag. Choose another --out.")
 
     def check(self, *, force: bool) -> None:
         """Only a partial result of ours is replaced unasked."""
@@ -58,4 +66,4 @@ class ResultFolder:
             yield
 
     def write_summary(self, content: dict[str, Any]) -> None:
-        write_json(self.summary, FORMAT_VERSION, content, indent=2)
+        write_json(self.summary, FORMAT_VERSION, {"roadwitness_version": __version__, **content}, indent=2)

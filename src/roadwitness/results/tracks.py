@@ -14,7 +14,15 @@ from roadwitness.values.sensors import Frame
 
 COLUMNS = (
     *("frame", "time_s", "track_id", "label", "x1", "y1", "x2", "y2", "score", "range_m", "lateral_m"),
-    *("intention", "collision_probability", "ttc_s", "range_sigma_m", "range_source", "closing_speed_m_s"),
+    *(
+        "intention",
+        "collision_probability",
+        "ttc_s",
+        "range_sigma_m",
+        "range_source",
+        "range_approximate",
+        "closing_speed_m_s",
+    ),
     *("vx_m_s", "vy_m_s", "heading_rad", "p_left", "p_front", "p_right", "brake_lights", "unseen_s"),
 )
 REMEMBERED_FRAMES = 1024
@@ -50,12 +58,18 @@ class TracksTable(Stage[Params]):
             return
         time_s, camera = (risks.stamp_ns - self._start_ns) / SECOND_NS, tracks.viewpoint
         for track, risk in zip(tracks.objects, risks.objects, strict=True):
-            # Without the vehicle's speed, the track's own is a relative one, which closing speed already gives.
+            # Without the vehicle's speed this is a relative velocity, which the closing speed already gives.
             velocity = (track.vx_m_s, track.vy_m_s, track.heading_rad)
             row = (
                 *(self._number, time_s, track.track_id, track.label, *track.box, track.score),
                 *(track.x_m - camera.x_m, track.y_m - camera.y_m, risk.intention, risk.collision_probability),
-                *(risk.ttc_s, math.sqrt(track.covariance[0]), track.source, risk.closing_speed_m_s),
+                *(
+                    risk.ttc_s,
+                    math.sqrt(track.covariance[0]),
+                    track.source,
+                    str(not camera.calibrated).lower(),
+                    risk.closing_speed_m_s,
+                ),
                 *(velocity if math.isfinite(tracks.ego_speed_m_s) else ("", "", "")),
                 *(*risk.intention_probability, LAMPS[track.lamp], track.unseen_s),
             )

@@ -8,10 +8,11 @@ from roadwitness.values.objects import Tracks
 
 MAX_CURVATURE = 0.15
 MIN_TURNING_SPEED_M_S = 3.0
+SLOW_M_S = 5.0
 TREND_TIME_S = 0.6
 # The tighter a bend, the sooner it ends: the curvature ahead is unsure by a share that grows to this limit.
 MAX_BEND_SHARE, HALF_SHARE_CURVATURE = 0.9, 0.015
-WANDER_M_S2 = {True: 0.12, False: 0.4}  # Sideways acceleration on a straight, by whether the turning is measured.
+WANDER_M_S2 = {True: 0.12, False: 0.4}  # Sideways acceleration on a straight, by whether the motion is measured.
 
 
 class EgoPath(NamedTuple):
@@ -32,14 +33,18 @@ class Steering:
         self._stamp_ns = 0
 
     def path(self, tracks: Tracks) -> EgoPath:
-        speed_m_s = max(tracks.ego_speed_m_s, MIN_TURNING_SPEED_M_S)
-        curvature = tracks.ego_yaw_rate_rad_s / speed_m_s
-        if math.isnan(tracks.ego_speed_m_s) or math.isnan(curvature):
+        known = math.isfinite(tracks.ego_speed_m_s)
+        curvature = tracks.ego_yaw_rate_rad_s / (
+            max(tracks.ego_speed_m_s, MIN_TURNING_SPEED_M_S) if known else SLOW_M_S
+        )
+        if math.isnan(curvature):
             self._lagging = math.nan
             return EgoPath(0.0, 0.0, WANDER_M_S2[False])
         kept = math.exp((self._stamp_ns - tracks.stamp_ns) / SECOND_NS / TREND_TIME_S) if self._stamp_ns else 0.0
         trend = kept * (curvature - self._lagging) if math.isfinite(self._lagging) else 0.0
         self._lagging, self._stamp_ns = curvature - trend, tracks.stamp_ns
         bend = abs(curvature)
+        if not known:  # A turn then tells that the path bends, but not how much.
+            return EgoPath(0.0, bend + abs(trend), WANDER_M_S2[False])
         sigma = math.hypot(MAX_BEND_SHARE * bend**2 / (bend + HALF_SHARE_CURVATURE), trend)
         return EgoPath(min(max(curvature + trend, -MAX_CURVATURE), MAX_CURVATURE), sigma, WANDER_M_S2[True])

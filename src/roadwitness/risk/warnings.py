@@ -1,5 +1,6 @@
 """Raising and clearing collision warnings."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -10,7 +11,7 @@ RAISE_AFTER_NS = nanoseconds(0.09)
 CLEAR_AFTER_NS = nanoseconds(0.7)
 CLEAR_SHARE = 0.5
 MIN_AGE_S = 0.25  # A younger track's velocity is mostly its prior.
-MIN_CLOSING_M_S = 1.0
+MIN_CLOSING_M_S, CLOSING_SIGMAS = 1.0, 3.0
 
 
 def warning_text(track: Track, risk: Risk) -> str:
@@ -41,7 +42,8 @@ class Warnings:
                     self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)
             elif probability >= self._probability and track.age_s >= MIN_AGE_S:
                 since_ns = self._dangerous_since_ns[key] = earlier.get(key, stamp_ns)
-                urgent = risk.ttc_s <= self._ttc_s and risk.closing_speed_m_s >= MIN_CLOSING_M_S
+                least_m_s = max(MIN_CLOSING_M_S, CLOSING_SIGMAS * math.sqrt(track.covariance[12]))
+                urgent = risk.ttc_s <= self._ttc_s and risk.closing_speed_m_s >= least_m_s
                 if urgent and stamp_ns - since_ns >= RAISE_AFTER_NS:
                     text = warning_text(track, risk)
                     self._active[key] = CollisionWarning(stamp_ns, stamp_ns, True, text, probability, track, risk)

@@ -38,6 +38,7 @@ class SimulatedDrive:
         self.rig, self._seed, self._rendered = rig or Rig(), seed, rendered
         self.world = World(scenario, np.random.default_rng((seed, 0)))
         self.description = f"simulated: {scenario.name}, seed {seed}"
+        self.notes: list[str] = []
         self.frame_count = math.ceil(self.world.duration_s * self.rig.camera_hz)
         self.image_size = (self.rig.width, self.rig.height) if rendered and self.frame_count else None
         self.settings: dict[str, dict[str, Any]] = {
@@ -68,10 +69,9 @@ class SimulatedDrive:
 
     def _images(self) -> Iterator[Published]:
         renderer = Renderer(self.world, self.rig, self._seed)
-        cameras = [(RIGHT_FRAME, topics.RIGHT, topics.RIGHT_INFO)] if self.rig.baseline_m else []
-        cameras.append((LEFT_FRAME, topics.LEFT, topics.LEFT_INFO))
         for number, stamp_ns in enumerate(self._stamps_ns()):
-            for frame_id, image_topic, info_topic in cameras:
+            for frame_id in (RIGHT_FRAME, LEFT_FRAME) if self.rig.baseline_m else (LEFT_FRAME,):
+                image_topic, info_topic = topics.CAMERAS[frame_id]
                 yield info_topic, replace(self.rig.camera_info(frame_id), stamp_ns=stamp_ns)
                 yield image_topic, Deferred(stamp_ns, partial(self._frame, renderer, frame_id, stamp_ns, number))
 

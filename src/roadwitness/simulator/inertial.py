@@ -11,7 +11,8 @@ from roadwitness.graph.topics import Published
 from roadwitness.simulator.rig import Rig
 from roadwitness.simulator.world import World
 from roadwitness.values import nanoseconds
-from roadwitness.values.sensors import EARTH_RADIUS_M, GRAVITY_M_S2, Fix, Imu, Velocity
+from roadwitness.values.geodesy import EARTH_RADIUS_M
+from roadwitness.values.sensors import GRAVITY_M_S2, Fix, Imu, Velocity
 
 ORIGIN_DEG = (48.0, 9.0)
 ACCEL_NOISE_M_S2, ACCEL_BIAS_M_S2 = 0.25, 0.12

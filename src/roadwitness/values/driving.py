@@ -122,6 +122,8 @@ class Window:
     camera: str
     start_speed_m_s: float
     end_speed_m_s: float
+    lowest_speed_m_s: float
+    highest_speed_m_s: float
     turn_rad: float
     traffic_light: str
     neighbours: tuple[Neighbour, ...]

@@ -10,6 +10,7 @@ from roadwitness.values.sensors import BASE_FRAME, Transform, Transforms
 
 # Columns: a camera's optical axes (right, down, forward) in body axes (forward, left, up).
 OPTICAL_AXES = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
+FOOTPRINT_FRAME = "base_footprint"
 
 
 def pose_matrix(rotation: Array, translation_m: Array | tuple[float, ...]) -> Array:
@@ -42,11 +43,18 @@ class Mounts:
         self._by_child.update({transform.child: transform for transform in static.transforms})
 
     def pose(self, frame_id: str) -> Array | None:
-        """The pose of a frame on the vehicle, or None when no chain leads to it from base_link."""
+        """The pose of a frame on the vehicle, with z from the road. None when no chain leads to it from base_link."""
         pose = np.eye(4)
         for _ in self._by_child:
             if frame_id == BASE_FRAME or frame_id not in self._by_child:
                 break
             link = self._by_child[frame_id]
             pose, frame_id = to_pose(link) @ pose, link.parent
+        pose[2, 3] += self._base_height_m()
         return pose if frame_id == BASE_FRAME else None
+
+    def _base_height_m(self) -> float:
+        if (link := self._by_child.get(BASE_FRAME)) and link.parent == FOOTPRINT_FRAME:
+            return link.translation_m[2]
+        link = self._by_child.get(FOOTPRINT_FRAME)
+        return -link.translation_m[2] if link and link.parent == BASE_FRAME else 0.0

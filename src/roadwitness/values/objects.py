@@ -29,6 +29,7 @@ SIZES = {
 }
 VEHICLES = frozenset({"car", "truck", "bus"})
 SIGNALS = frozenset({"traffic_light", "stop_sign"})
+SEEING = ("clear", "hazy")
 INTENTIONS = ("left", "front", "right")
 
 
@@ -41,7 +42,7 @@ class View:
     @property
     def usable(self) -> bool:
         """Whether seeing nothing means that nothing was there."""
-        return self.state in ("clear", "hazy")
+        return self.state in SEEING
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,7 @@ class Viewpoint:
     horizon_row_px: float
     width: int
     height: int
+    calibrated: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +94,8 @@ class Measurements:
     viewpoint: Viewpoint
     view: View
     objects: tuple[Measurement, ...]
+    turn_rad: float = math.nan
+    unchanged_s: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,18 +14,21 @@ IMU_FRAME = "imu_link"
 LEFT_FRAME = "camera_left_optical"
 RIGHT_FRAME = "camera_right_optical"
 GRAVITY_M_S2 = 9.80665
-EARTH_RADIUS_M = 6_371_008.8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
-    """An 8-bit image, grey (rows, columns) or BGR (rows, columns, 3), with the JPEG or PNG that it came from."""
+    """An 8-bit image, grey (rows, columns) or BGR (rows, columns, 3), with any JPEG or PNG that it came from."""
 
     stamp_ns: int
     frame_id: str
     pixels: Array
     encoded: bytes
     number: int = 0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +56,7 @@ class CameraInfo:
 
 @dataclass(frozen=True, slots=True)
 class Imu:
-    """Specific force (gravity included) and rate of turn in the sensor's own axes."""
+    """Specific force (gravity included) and rate of turn in the sensor's own axes. NaN without a gyro."""
 
     stamp_ns: int
     accel_m_s2: Vector

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import pairwise
 
 from roadwitness.context.text.words import BLIND, ahead, counted, kmh, listed, one, sentence
 from roadwitness.values.driving import Neighbour, Window
@@ -27,9 +28,13 @@ VULNERABLE = ("pedestrian", "cyclist", "animal")
 def _driving(window: Window) -> str:
     start, end, turn = window.start_speed_m_s, window.end_speed_m_s, window.turn_rad
     if math.isnan(start):
-        text = "the vehicle's speed was unknown"
-    elif max(start, end) < STANDING_M_S:
+        text = "drove at an unknown speed" if abs(turn) > BEND_RAD else "the speed was unknown"
+    elif window.highest_speed_m_s < STANDING_M_S:
         text = "stood still"
+    elif window.highest_speed_m_s - window.lowest_speed_m_s > abs(end - start) + 2 * STEADY_M_S:
+        text = f"drove at between {3.6 * window.lowest_speed_m_s:.0f} and {kmh(window.highest_speed_m_s)}"
+    elif max(start, end) < STANDING_M_S:
+        text = "crept forward"
     elif end < STANDING_M_S:
         text = f"came to a stop from {kmh(start)}"
     elif start < STANDING_M_S:
@@ -63,7 +68,11 @@ def _company(neighbours: list[Neighbour]) -> list[str]:
         return "nearby" if plain else neighbour.role, neighbour.label
 
     groups = sorted(Counter(map(key, neighbours)), key=lambda group: (group[1] not in VULNERABLE, group[0] == "nearby"))
-    return [_group(*group, [n for n in neighbours if key(n) == group]) for group in groups[:MAX_GROUPS]]
+    phrases = [_group(*group, [n for n in neighbours if key(n) == group]) for group in groups[:MAX_GROUPS]]
+    return [
+        phrase.removesuffix(" nearby") if following.endswith(" nearby") else phrase
+        for phrase, following in pairwise([*phrases, ""])
+    ]
 
 
 def narration(window: Window) -> str:
@@ -75,7 +84,8 @@ def narration(window: Window) -> str:
     if window.traffic_light != "unknown":
         seen.insert(0, f"a {window.traffic_light} light in view")
     if lead:
-        text += f", {max(lead.gap_m, 1):.0f} m behind {one(lead.label)}"
+        text += "; the vehicle was" if text.endswith("unknown") else ","
+        text += f" {max(lead.gap_m, 1):.0f} m behind {one(lead.label)}"
     if seen or not lead:
         text += f", with {listed(seen) if seen else 'no one seen nearby'}"
     return sentence(text)

@@ -24,7 +24,7 @@ def listed(items: list[str]) -> str:
 
 
 def ahead(distance_m: float) -> str:
-    return f"{distance_m:.0f} m ahead" if distance_m >= 1 else "right in front"
+    return f"{distance_m:.0f} m ahead" if distance_m >= 1 else "less than a metre ahead"
 
 
 def kmh(speed_m_s: float) -> str:

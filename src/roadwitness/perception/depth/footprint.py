@@ -12,6 +12,7 @@ EDGE_SIGMA_SHARE = 0.03
 # The share of an object's length by which its matched surface may lie off its nearest point.
 SURFACE_SHARE, OBLIQUE_SHARE, HIDDEN_SHARE, OUT_OF_VIEW_SHARE = 0.02, 0.25, 0.4, 0.7
 RANGE_SHARE = 0.012
+STOCKY = 1.4
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ class Outlines:
         """True at [i, j] where object j stands in front of object i and covers some of it."""
         bottom, height = self.boxes[:, 3:], self.boxes[:, 3:] - self.boxes[:, 1:2]
         return (intersections(self.boxes, self.boxes) > 0) & (bottom + 0.03 * height < bottom.T) & self.confident
+
+    def half_hidden(self, hides: Array) -> Array:
+        """Which people show only above a vehicle in front of them, so that their box is not their height."""
+        a, b = self.boxes[:, None], self.boxes
+        behind = hides & self.rigid & (b[:, 0] <= a[..., 0]) & (b[:, 2] >= a[..., 2])
+        sides = self.boxes[:, 2:] - self.boxes[:, :2]
+        stocky = sides[:, 0] / sides[:, 1] > STOCKY * self.sizes[:, 1] / self.sizes[:, 2]
+        return ~self.rigid & stocky & np.any(behind, axis=1)
 
     @property
     def obliquity(self) -> Array:

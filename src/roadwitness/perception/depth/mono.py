@@ -16,16 +16,16 @@ HORIZON_TIME_S = 4.0
 HORIZON_PRIOR_S = 1.0
 
 
-def size_range(tangents: Array, sizes: Array, cut: Array, focal_px: float) -> tuple[Array, Array]:
+def size_range(tangents: Array, sizes: Array, cut: Array, half_hidden: Array, focal_px: float) -> tuple[Array, Array]:
     """Range from each class's height, or from its width where the image cuts the height off; and relative variance."""
     _, width_m, height_m, spread = sizes.T
     tall, wide = tangents[:, 1] - tangents[:, 3], tangents[:, 0] - tangents[:, 2]
     by_height = height_m / np.maximum(tall, 1e-4)
     cut_height, cut_width = cut[:, 1] | cut[:, 3], cut[:, 0] | cut[:, 2]
-    # Only an object straight ahead shows its width alone. For the others, the cut-off height is an upper bound.
-    square_on = cut_height & ~cut_width & (tangents[:, 0] * tangents[:, 2] < 0)
+    # Only a person or an object straight ahead shows its width alone. Otherwise the cut-off height gives a bound.
+    square_on = half_hidden | (cut_height & ~cut_width & (tangents[:, 0] * tangents[:, 2] < 0))
     range_m = np.where(square_on, np.minimum(by_height, width_m / np.maximum(wide, 1e-4)), by_height)
-    spread = np.where(cut_height & ~square_on, 0.4, spread)
+    spread = np.where(half_hidden | (cut_height & ~square_on), 0.4, spread)
     return range_m, spread**2 + 2 * (EDGE_SIGMA_PX / (focal_px * np.maximum(tall, 1e-4))) ** 2
 
 

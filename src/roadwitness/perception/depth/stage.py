@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.stage import Input, Stage, Timing
 from roadwitness.graph.topics import Published
 from roadwitness.perception.boxes import cut_edges
 from roadwitness.perception.depth.camera import Camera, Rectifier
+from roadwitness.perception.depth.checks import check_baseline, check_image_size, check_pair, optical_pose
+from roadwitness.perception.depth.flow import FrameChange
 from roadwitness.perception.depth.footprint import Outlines, lateral_centre, surface_variance
 from roadwitness.perception.depth.mono import GroundPlane, size_range
 from roadwitness.perception.depth.stereo import DENSE_MAX_PX, dense_disparity, object_disparity
@@ -27,6 +29,7 @@ DEFAULT_FORWARD_M = 1.9
 SURFACE_SETBACK_M = {"car": 0.45, "truck": 0.4, "bus": 0.3, "cyclist": 0.8, "motorcycle": 0.5, "pedestrian": 0.4}
 MAX_PRIOR_SPREAD = 0.15
 MIN_RANGE_M = 0.5
+MIN_HEIGHT_M = 0.05
 CONFIDENT_SCORE = 0.4
 
 
@@ -60,9 +63,10 @@ class Depth(Stage[DepthParams]):
         self._left_info: CameraInfo | None = None
         self._camera: Camera | None = None
         self._right: Rectifier | None = None
+        self._pair_checked, self._checked_ns = False, -SECOND_NS
 
     def reset(self) -> None:
-        self._ground = GroundPlane()
+        self._ground, self._change = GroundPlane(), FrameChange()
         self._previous_ns: int | None = None
 
     def calibrate_left(self, info: CameraInfo) -> None:
@@ -71,11 +75,7 @@ class Depth(Stage[DepthParams]):
 
     def calibrate_right(self, info: CameraInfo) -> None:
         if self.params.stereo and info.k[0] > 0 and (self._right is None or info != self._right.info):
-            if info.p[3] >= 0:
-                raise InputError(
-                    f"The right camera's calibration gives a baseline of {-info.p[3] / info.p[0]:.3f} m. "
-                    "Are left and right swapped? depth.stereo=false uses the left camera alone."
-                )
+            check_baseline(info)
             self._right = Rectifier(info)
 
     def mount(self, static: Transforms) -> None:
@@ -86,11 +86,14 @@ class Depth(Stage[DepthParams]):
         if self._camera and (self._camera.info.width, self._camera.info.height) == (width, height):
             return self._camera
         info = self._left_info or CameraInfo.pinhole(LEFT_FRAME, width, height, self.params.fov_deg)
-        if (info.width, info.height) != (width, height):
-            raise InputError(f"The calibration is for {info.width}x{info.height}, but the images are {width}x{height}.")
+        check_image_size(info, (width, height))
         pose = self._mounts.pose(info.frame_id)
         if pose is None:
             pose = pose_matrix(OPTICAL_AXES, (DEFAULT_FORWARD_M, 0.0, DEFAULT_HEIGHT_M))
+        elif self.params.camera_pitch_deg is None:
+            pose = optical_pose(pose)
+        if pose[2, 3] < MIN_HEIGHT_M:  # base_link is not on the road, so TF does not tell the height.
+            pose[2, 3] = DEFAULT_HEIGHT_M
         for axis, given in ((0, self.params.camera_forward_m), (2, self.params.camera_height_m)):
             pose[axis, 3] = pose[axis, 3] if given is None else given
         if self.params.camera_pitch_deg is not None:
@@ -103,10 +106,16 @@ class Depth(Stage[DepthParams]):
         camera = self._camera_for(detections.width, detections.height)
         pair = None
         if left and right and self._right and self._left_info:
+            check_image_size(self._right.info, right.size)
             pair = (camera.grey(left.pixels), self._right.grey(right.pixels))
+            if not self._pair_checked and abs(detections.stamp_ns - self._checked_ns) >= SECOND_NS:
+                self._pair_checked, self._checked_ns = check_pair(*pair), detections.stamp_ns
         objects = self._locate(detections, camera, pair) if detections.objects else ()
         self._previous_ns = detections.stamp_ns
-        yield topics.MEASUREMENTS, Measurements(detections.stamp_ns, camera.viewpoint, detections.view, objects)
+        horizon_px = camera.viewpoint.horizon_row_px - camera.viewpoint.focal_px * self._ground.horizon
+        viewpoint = replace(camera.viewpoint, horizon_row_px=horizon_px, calibrated=self._left_info is not None)
+        change = self._change.update(left, camera.viewpoint) if left else (math.nan, 0.0)
+        yield topics.MEASUREMENTS, Measurements(detections.stamp_ns, viewpoint, detections.view, objects, *change)
         if pair and self.params.dense:
             baseline_m = self._focal_baseline(camera) / camera.focal_px
             pixels = dense_disparity(*pair)
@@ -133,8 +142,9 @@ class Depth(Stage[DepthParams]):
             rigid=np.array([label in VEHICLES for label in labels]),
         )
         hides, feet, height_m = seen.hiding(), tangents[:, 3], camera.viewpoint.z_m
-        standing = np.array([label not in SIGNALS for label in labels]) & ~seen.cut[:, 3]
-        by_size = size_range(tangents, seen.sizes, seen.cut, camera.focal_px)
+        half_hidden = seen.half_hidden(hides)
+        standing = np.array([label not in SIGNALS for label in labels]) & ~seen.cut[:, 3] & ~half_hidden
+        by_size = size_range(tangents, seen.sizes, seen.cut, half_hidden, camera.focal_px)
         range_m, variance = self._ground.fuse(feet, standing, by_size, height_m)
 
         disparity, disparity_variance = np.full((2, len(labels)), math.nan)
@@ -155,7 +165,7 @@ class Depth(Stage[DepthParams]):
             range_m,
             variance + surface_variance(seen, hides, range_m),
             *lateral_centre(seen, hides, range_m, camera.focal_px),
-            np.where(seen.cut.any(axis=1), math.nan, tangents[:, 1] - feet),
+            np.where(seen.cut.any(axis=1) | half_hidden, math.nan, tangents[:, 1] - feet),
             disparity,
             disparity_variance,
         )

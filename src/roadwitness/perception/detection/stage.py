@@ -17,7 +17,7 @@ from roadwitness.perception.detection.heads import HeadReader
 from roadwitness.perception.detection.merging import merge
 from roadwitness.perception.lights import read_lamp
 from roadwitness.perception.visibility import assess_view
-from roadwitness.values.objects import Detections
+from roadwitness.values.objects import Detection, Detections
 from roadwitness.values.sensors import Frame
 
 MIN_SIDE_PX = 3.0
@@ -56,6 +56,17 @@ class Detector(Stage[DetectorParams]):
         boxes = clipped(boxes / (scale * 2), width, height)
         sizable = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= MIN_SIDE_PX
         view = assess_view(frame.pixels)
-        objects = merge(boxes[sizable], scores[sizable])
+        objects = [item for item in merge(boxes[sizable], scores[sizable]) if not _is_bonnet(item, width, height)]
         objects = [replace(item, lamp=read_lamp(frame.pixels, item, view)) for item in objects]
         yield topics.DETECTIONS, Detections(frame.stamp_ns, width, height, view, tuple(objects))
+
+
+def _is_bonnet(item: Detection, width: int, height: int) -> bool:
+    """A dashcam sees its own vehicle: a wide, flat box along the bottom. A vehicle that near would be far taller."""
+    left, top, right, bottom = item.box
+    return (
+        right - left > 0.5 * width
+        and top > 0.6 * height
+        and bottom > 0.9 * height
+        and right - left > 3 * (bottom - top)
+    )

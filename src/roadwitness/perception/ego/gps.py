@@ -1,17 +1,18 @@
 """Speed, acceleration and rate of turn from GPS alone."""
 
+import cmath
 import math
 from collections import deque
 
 from roadwitness.values import SECOND_NS, nanoseconds
-from roadwitness.values.sensors import EARTH_RADIUS_M, Fix, Velocity
+from roadwitness.values.geodesy import MAX_ACCEL_M_S2, MAX_SPEED_M_S, displacement_m, is_reachable
+from roadwitness.values.sensors import Fix, Velocity
 
 STALE_NS = nanoseconds(2.5)
 BASELINE_NS = nanoseconds(0.7)  # Differences over less time than this are mostly noise.
-MAX_SPEED_M_S = 110.0
-MAX_ACCEL_M_S2 = 11.0
-SPEED_NOISE_M_S = 0.5
-STANDSTILL_M_S = 0.3
+TRAVEL_NS, SPARSE_NS = nanoseconds(0.9), nanoseconds(30.0)  # The least and most time between two positions.
+MAX_TRAVEL_ACCEL_M_S2 = 8.0  # More than this between positions is far more often a jump than a skid.
+STANDSTILL_M_S, FROZEN_SPEED_M_S = 0.3, 3.5
 MIN_HEADING_SPEED_M_S = 2.5
 
 
@@ -27,55 +28,83 @@ def rates(earlier: Velocity, later: Velocity) -> tuple[float, float]:
     return (later.speed_m_s - earlier.speed_m_s) / elapsed_s, turn_rad_s
 
 
+def _vector(velocity: Velocity) -> complex:
+    return cmath.rect(velocity.speed_m_s, velocity.heading_rad)
+
+
 class GpsMotion:
-    """Takes the receiver's velocities, or differences its positions when it gives none."""
+    """Takes the receiver's speed and heading, or differences its positions for whichever it does not give."""
 
     def __init__(self) -> None:
         self.accel_m_s2 = self.yaw_rate_rad_s = math.nan
         self._recent: deque[Velocity] = deque()
         self._anchor: Fix | None = None
-        self._reported_ns: int | None = None
+        self._travel: Velocity | None = None
+        self._travel_turn_rad_s = math.nan
+        self._reported_ns = -(2**62)
 
     def is_fresh(self, stamp_ns: int) -> bool:
         return bool(self._recent) and stamp_ns - self._recent[-1].stamp_ns <= STALE_NS
 
     def add_velocity(self, velocity: Velocity) -> Velocity | None:
         """The velocity, unless no vehicle could have reached it."""
-        if math.isfinite(velocity.speed_m_s):
+        travel = self._travel
+        if (
+            travel
+            and velocity.speed_m_s == 0
+            and travel.speed_m_s > FROZEN_SPEED_M_S
+            and velocity.stamp_ns - travel.stamp_ns <= STALE_NS
+        ):
+            self._recent.clear()  # With a weak signal, some receivers hold the speed at zero while the position moves.
             self._reported_ns = velocity.stamp_ns
+            return None
+        if self._reported_ns < 0:
+            self._recent.clear()  # Speeds from positions lag, so the two kinds must not be differenced.
+        self._reported_ns = velocity.stamp_ns
         return self._accept(velocity)
 
     def add_fix(self, fix: Fix) -> Velocity | None:
-        anchor = self._anchor
-        if not math.isfinite(fix.latitude_deg + fix.longitude_deg):
+        anchor, earlier = self._anchor, self._travel
+        if not math.isfinite(fix.latitude_deg + fix.longitude_deg) or (
+            anchor and fix.stamp_ns - anchor.stamp_ns < TRAVEL_NS
+        ):
             return None
-        if anchor and fix.stamp_ns - anchor.stamp_ns < BASELINE_NS:
+        self._anchor, self._travel, self._travel_turn_rad_s = fix, None, math.nan
+        if anchor is None or (elapsed_ns := fix.stamp_ns - anchor.stamp_ns) > SPARSE_NS:
             return None
-        self._anchor = fix
-        if anchor is None or fix.stamp_ns - anchor.stamp_ns > STALE_NS:
+        travel = Velocity(fix.stamp_ns, *cmath.polar(displacement_m(anchor, fix) * SECOND_NS / elapsed_ns))
+        if elapsed_ns <= STALE_NS:
+            self._travel, self._travel_turn_rad_s = travel, rates(earlier, travel)[1] if earlier else math.nan
+        if anchor.stamp_ns <= self._reported_ns:
             return None
-        if self._reported_ns is not None and fix.stamp_ns - self._reported_ns <= STALE_NS:
+        if elapsed_ns <= STALE_NS:
+            change_m_s = abs(_vector(travel) - _vector(earlier or travel))
+            if change_m_s <= MAX_TRAVEL_ACCEL_M_S2 * elapsed_ns / SECOND_NS:
+                return self._accept(travel)
+            self._recent.clear()
             return None
-        north = math.radians(fix.latitude_deg - anchor.latitude_deg)
-        east = math.radians(math.remainder(fix.longitude_deg - anchor.longitude_deg, 360))
-        east *= math.cos(math.radians(fix.latitude_deg))
-        speed_m_s = EARTH_RADIUS_M * math.hypot(east, north) * SECOND_NS / (fix.stamp_ns - anchor.stamp_ns)
-        return self._accept(Velocity(fix.stamp_ns, speed_m_s, math.atan2(north, east)))
+        # The mean over a long gap is a speed, but none that an acceleration could be taken from.
+        self.accel_m_s2 = self.yaw_rate_rad_s = math.nan
+        return travel if travel.speed_m_s <= MAX_SPEED_M_S else None
 
     def _accept(self, velocity: Velocity) -> Velocity | None:
         recent = self._recent
         if not abs(velocity.speed_m_s) <= MAX_SPEED_M_S:
             return None
-        if self.is_fresh(velocity.stamp_ns):
-            elapsed_s = (velocity.stamp_ns - recent[-1].stamp_ns) / SECOND_NS
-            change_m_s = abs(velocity.speed_m_s - recent[-1].speed_m_s)
-            if elapsed_s <= 0 or change_m_s > MAX_ACCEL_M_S2 * elapsed_s + SPEED_NOISE_M_S:
-                return None
-        else:
+        if not self.is_fresh(velocity.stamp_ns):
             recent.clear()
+        elif velocity.stamp_ns <= recent[-1].stamp_ns or not is_reachable(recent[-1], velocity):
+            return None
         recent.append(velocity)
         while len(recent) > 1 and velocity.stamp_ns - recent[1].stamp_ns >= BASELINE_NS:
             recent.popleft()
         spans_baseline = velocity.stamp_ns - recent[0].stamp_ns >= BASELINE_NS
         self.accel_m_s2, self.yaw_rate_rad_s = rates(recent[0], velocity) if spans_baseline else (math.nan, math.nan)
+        if (
+            math.isnan(self.yaw_rate_rad_s + velocity.heading_rad)
+            and self._travel
+            and velocity.speed_m_s > MIN_HEADING_SPEED_M_S
+        ):
+            fresh = math.isnan(velocity.heading_rad) and velocity.stamp_ns - self._travel.stamp_ns <= STALE_NS
+            self.yaw_rate_rad_s = self._travel_turn_rad_s if fresh else math.nan
         return velocity

@@ -59,11 +59,14 @@ class Mount:
             self._rests.append(self.rest)
 
     def observe(
-        self, accel: Vector, gyro: Vector, speed_m_s: float, speeding_m_s2: float, gps_turn_rad_s: float
+        self, accel: Vector, gyro: Vector | None, speed_m_s: float, speeding_m_s2: float, gps_turn_rad_s: float
     ) -> None:
         """Take the IMU's means over an interval, and what GPS made of it (NaN without)."""
         has_gps = math.isfinite(speed_m_s)
-        lateral_m_s2 = (dot(gyro, self.up) - self.yaw_bias_rad_s) * (speed_m_s if has_gps else TYPICAL_SPEED_M_S)
+        turn_rad_s = dot(gyro, self.up) - self.yaw_bias_rad_s if gyro else gps_turn_rad_s
+        lateral_m_s2 = (turn_rad_s if math.isfinite(turn_rad_s) else 0.0) * (
+            speed_m_s if has_gps else TYPICAL_SPEED_M_S
+        )
         longitudinal_m_s2 = speeding_m_s2 if has_gps else 0.0
         if has_gps and self.forward and self.left:
             x, y, z = (
@@ -77,7 +80,8 @@ class Mount:
             self._level(accel)
         if self.rest is None:
             return
-        self._learn_yaw_bias(accel, dot(gyro, self.up), speed_m_s, gps_turn_rad_s)
+        if gyro:
+            self._learn_yaw_bias(accel, dot(gyro, self.up), speed_m_s, gps_turn_rad_s)
         if self.state != "given":
             self._learn_forward(np.array([*accel, longitudinal_m_s2, lateral_m_s2, 1.0]))
 

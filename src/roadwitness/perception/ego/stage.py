@@ -24,7 +24,9 @@ from roadwitness.values.sensors import (
     Velocity,
 )
 
+SLOWEST_IMU_NS = nanoseconds(0.3)
 IMU_GAP_NS = nanoseconds(0.5)
+MAX_DRIVING_M_S2 = 20.0
 INTERVAL_NS = nanoseconds(0.9)
 DEAD_RECKONING_NS = nanoseconds(8.0)
 SPEED_TIME_S = 0.3
@@ -61,8 +63,8 @@ class Ego(Stage[EgoParams]):
     params_type = EgoParams
     inputs = (
         Input(topics.IMU, "on_imu"),
-        Input(topics.VELOCITY, "on_velocity", Timing.UNAWAITED),
         Input(topics.FIX, "on_fix", Timing.UNAWAITED),
+        Input(topics.VELOCITY, "on_velocity", Timing.UNAWAITED),
         Input(topics.TF_STATIC, "on_static", Timing.IMMEDIATE),
     )
     outputs = (topics.MOTION, topics.TF)
@@ -77,7 +79,8 @@ class Ego(Stage[EgoParams]):
         self._mount: Mount | None = None
         self._tick, self._interval = _Mean(), _Mean()
         self._interval_start: Velocity | None = None
-        self._interval_ns = self._imu_ns = self._gps_ns = self._output_ns = -(2**62)
+        self._has_gyro = False
+        self._interval_ns = self._sample_ns = self._imu_ns = self._gps_ns = self._output_ns = -(2**62)
         self._sections: tuple[list[float], list[float]] | None = None
         self._speed_m_s = self._yaw_rate_rad_s = math.nan
         self._jolt_m_s2 = self._x_m = self._y_m = self._yaw_rad = 0.0
@@ -87,23 +90,24 @@ class Ego(Stage[EgoParams]):
         if self._mount and self._mount.state == "converging":
             self._mount = None
 
-    def on_imu(self, sample: Imu) -> Iterator[Published]:
-        accel, gyro = sample.accel_m_s2, sample.gyro_rad_s
-        if not math.isfinite(sum(accel) + sum(gyro)):
-            return
-        if self._mount is None:
-            pose = self._mounts.pose(sample.frame_id) if self.params.mount == "auto" else None
-            self._mount = Mount(None if pose is None else pose[:3, :3])
-        if sample.stamp_ns - self._imu_ns > IMU_GAP_NS:
+    def on_imu(self, sample: Imu) -> Iterator[Published] | None:
+        stamp_ns, accel, mount = sample.stamp_ns, sample.accel_m_s2, self._mount
+        step_ns, self._sample_ns = stamp_ns - self._sample_ns, stamp_ns
+        if step_ns > SLOWEST_IMU_NS:  # After a gap, or from a logger so slow that it shows only vibration.
             self._tick, self._interval, self._sections = _Mean(), _Mean(), None
-            self._interval_start, self._interval_ns = None, sample.stamp_ns
-        self._imu_ns = sample.stamp_ns
-        self._tick.add(accel, gyro)
-        mount = self._mount
-        if mount.rest:
+            self._interval_start, self._interval_ns = None, stamp_ns
+            return None
+        if mount is None:
+            pose = self._mounts.pose(sample.frame_id) if self.params.mount == "auto" else None
+            self._mount = mount = Mount(None if pose is None else pose[:3, :3])
+        shock_m_s2 = math.dist(accel, mount.rest or accel)
+        if mount.rest and shock_m_s2 > self._jolt_m_s2:
             self._jolt_m_s2 = max(self._jolt_m_s2, abs(dot(accel, mount.up) - dot(mount.rest, mount.up)))
-        if sample.stamp_ns - self._output_ns >= self._period_ns:
-            yield from self._from_imu(sample.stamp_ns, mount)
+        if not shock_m_s2 < MAX_DRIVING_M_S2:  # A knock, a crash or a bad reading; tyres cannot do this.
+            return None
+        self._imu_ns, self._has_gyro = stamp_ns, math.isfinite(sum(sample.gyro_rad_s))
+        self._tick.add(accel, sample.gyro_rad_s if self._has_gyro else (0.0, 0.0, 0.0))
+        return self._from_imu(stamp_ns, mount) if stamp_ns - self._output_ns >= self._period_ns else None
 
     def on_velocity(self, velocity: Velocity) -> Iterator[Published]:
         return self._from_gps(self._gps.add_velocity(velocity))
@@ -136,7 +140,8 @@ class Ego(Stage[EgoParams]):
         if self._interval and self._mount:
             means = self._interval.take()
             if start and velocity.stamp_ns - start.stamp_ns <= STALE_NS:
-                self._mount.observe(*means, (start.speed_m_s + velocity.speed_m_s) / 2, *rates(start, velocity))
+                speed_m_s = (start.speed_m_s + velocity.speed_m_s) / 2
+                self._mount.observe(means[0], means[1] if self._has_gyro else None, speed_m_s, *rates(start, velocity))
         self._interval_start, self._interval_ns = velocity, velocity.stamp_ns
 
     def _from_imu(self, stamp_ns: int, mount: Mount) -> Iterator[Published]:
@@ -144,7 +149,8 @@ class Ego(Stage[EgoParams]):
         self._interval.add(accel, gyro)
         has_gps = self._gps.is_fresh(stamp_ns)
         if not has_gps and stamp_ns - self._interval_ns >= INTERVAL_NS:
-            mount.observe(*self._interval.take(), math.nan, math.nan, math.nan)
+            means = self._interval.take()
+            mount.observe(means[0], means[1] if self._has_gyro else None, math.nan, math.nan, math.nan)
             self._interval_ns = stamp_ns
         elapsed_s = min(stamp_ns - self._output_ns, IMU_GAP_NS) / SECOND_NS
         ax, ay, az, gx, gy, gz = self._low_pass([*accel, *gyro], elapsed_s)
@@ -154,8 +160,9 @@ class Ego(Stage[EgoParams]):
         if mount.rest:
             linear = (ax - mount.rest[0], ay - mount.rest[1], az - mount.rest[2])
             horizontal = math.sqrt(max(dot(linear, linear) - dot(linear, mount.up) ** 2, 0.0))
-            yaw_rate = dot((gx, gy, gz), mount.up) - mount.yaw_bias_rad_s
-            raw_yaw_rate = dot(gyro, mount.up) - mount.yaw_bias_rad_s
+            if self._has_gyro:
+                yaw_rate = dot((gx, gy, gz), mount.up) - mount.yaw_bias_rad_s
+                raw_yaw_rate = dot(gyro, mount.up) - mount.yaw_bias_rad_s
             jolt, self._jolt_m_s2 = self._jolt_m_s2, 0.0
             if mount.forward and mount.left:
                 forward, left = dot(linear, mount.forward), dot(linear, mount.left)
@@ -165,7 +172,7 @@ class Ego(Stage[EgoParams]):
             self._speed_m_s = max(self._speed_m_s + forward * elapsed_s, 0.0)
         elif has_gps:  # Until the mount is known, GPS gives the directions.
             forward, left = self._gps.accel_m_s2, self._speed_m_s * yaw_rate
-        source = "imu+gps" if has_gps else "imu"
+        source = ("imu" if self._has_gyro else "accelerometer") + "+gps" * has_gps
         yield from self._output(
             stamp_ns, source, mount.state, (forward, left, horizontal, jolt), yaw_rate, raw_yaw_rate
         )

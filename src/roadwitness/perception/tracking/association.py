@@ -10,6 +10,7 @@ MIN_IOU = 0.2
 MIN_WEAK_IOU = 0.4
 MAX_DISTANCE_SQUARED = 9.2  # Chi-squared, two degrees of freedom, 99%.
 MAX_HEIGHT_RATIO = 1.6
+LOST_COST = 0.15  # A track that was just seen has the better claim.
 FORBIDDEN = 1e3
 
 
@@ -23,7 +24,7 @@ def associate(
     `distance_squared` is Mahalanobis, and like `allowed` has a row for each track.
     """
     overlap = iou(track_boxes, boxes)
-    cost = 1 - overlap + 0.15 * np.minimum(distance_squared / 25, 1)
+    cost = 1 - overlap + 0.15 * np.minimum(distance_squared / 25, 1) + LOST_COST * ~recent[:, None]
     ratio = (track_boxes[:, 3:] - track_boxes[:, 1:2]) / (boxes[:, 3] - boxes[:, 1])
     near = (distance_squared < MAX_DISTANCE_SQUARED) & (ratio < MAX_HEIGHT_RATIO) & (ratio > 1 / MAX_HEIGHT_RATIO)
     chosen = np.full(len(track_boxes), -1)

@@ -1,6 +1,7 @@
 """The tracker stage."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from roadwitness.perception.tracking.association import associate, mahalanobis_s
 from roadwitness.perception.tracking.odometry import Odometry
 from roadwitness.values import Array, from_columns
 from roadwitness.values.driving import Motion
-from roadwitness.values.objects import SIGNALS, Measurements, Track, Tracks, Viewpoint
+from roadwitness.values.objects import SIGNALS, Measurements, Track, Tracks, View, Viewpoint
 
 MIN_BOX_PX = 2.0
 DUPLICATE_SHARE = 0.85
-REPEAT_IOU = 0.45
+REPEAT_IOU, RIDER_SHARE = 0.45, 0.55
+FROZEN_S, MOVING_M_S = 0.25, 1.0  # A picture that stays the same while the vehicle moves is a frozen camera's.
 LIT = 0.55
 
 
@@ -50,7 +52,9 @@ class Tracker(Stage[TrackerParams]):
     def on_measurements(self, frame: Measurements) -> Iterator[Published]:
         viewpoint, ego = frame.viewpoint, self._odometry
         tracks = self._tracks
-        step = ego.advance(frame.stamp_ns)
+        step = ego.advance(frame.stamp_ns, frame.turn_rad)
+        if frame.unchanged_s > FROZEN_S and ego.speed_m_s > MOVING_M_S:
+            frame = replace(frame, view=View("stale"), objects=())
         table.predict(tracks, step, viewpoint)
         in_view = (tracks["box"][:, 2:] - tracks["box"][:, :2]).min(axis=1) > MIN_BOX_PX
         tracks = tracks[in_view & (tracks["unseen_s"] <= self.params.forget_s)]
@@ -102,7 +106,9 @@ class Tracker(Stage[TrackerParams]):
 def _repeats(seen: Array, tracks: Array) -> Array:
     """Which sightings are a second box on a tracked object, such as the rider of a bicycle."""
     alike = table.FAMILY[seen["label"], None] == table.FAMILY[tracks["label"]]
-    return np.any(alike & (iou(seen["box"], tracks["box"]) > REPEAT_IOU), axis=1)
+    within = intersections(seen["box"], tracks["box"]) > RIDER_SHARE * areas(seen["box"])[:, None]
+    on_bicycle = within & (tracks["label"] == table.LABELS.index("cyclist"))
+    return np.any(alike & (on_bicycle | (iou(seen["box"], tracks["box"]) > REPEAT_IOU)), axis=1)
 
 
 def _as_values(tracks: Array, *, over_ground: bool) -> tuple[Track, ...]:

@@ -1,0 +1,73 @@
+"""Writing topics to a ROS 2 bag."""
+
+import json
+from pathlib import Path
+from typing import Any, Final
+
+from rosbags import interfaces
+from rosbags.rosbag2 import StoragePlugin, Writer
+
+from roadwitness.graph.laps import Laps
+from roadwitness.graph.source import Source
+from roadwitness.graph.topics import LEFT, TOPICS, UNCOMPRESSED, Qos, Stamped, Topic
+from roadwitness.messages.codec import encode
+from roadwitness.messages.typestore import STORE
+from roadwitness.values import SECOND_NS
+from roadwitness.values.sensors import Frame
+
+FORMAT_VERSION = 1
+VERSION_KEY, ABOUT_KEY = "roadwitness_format_version", "roadwitness_recording"
+METADATA_VERSION: Final = 8  # Humble cannot open version 9.
+
+
+def _profile(qos: Qos) -> interfaces.Qos:
+    unlimited = interfaces.QosTime(0, 0)
+    return interfaces.Qos(
+        history=interfaces.QosHistory.KEEP_LAST,
+        depth=qos.depth,
+        # A player offers what the bag says, and a reliable publisher suits every subscriber.
+        reliability=interfaces.QosReliability.RELIABLE,
+        durability=interfaces.QosDurability.TRANSIENT_LOCAL if qos.latched else interfaces.QosDurability.VOLATILE,
+        deadline=unlimited,
+        lifespan=unlimited,
+        liveliness=interfaces.QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=unlimited,
+        avoid_ros_namespace_conventions=False,
+    )
+
+
+class BagWriter:
+    """An MCAP bag that holds each topic written to it, logged at the values' own stamps.
+
+    Where the stamps start again, the times of logging carry on, so that a reader keeps the two stretches apart.
+    """
+
+    def __init__(self, path: Path, source: Source) -> None:
+        self._writer = Writer(path, version=METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
+        self._writer.open()
+        self._connections: dict[Topic[Any], interfaces.Connection] = {}
+        self._about = {"start_ns": source.start_ns, "simulated": source.simulated, "settings": source.settings}
+        self._renumbered: dict[int, int] = {}
+        self._frames, self._number = 0, -1
+        self._sensors = {topic for topic in TOPICS if topic.qos is Qos.SENSOR}
+        self._laps, self._lap, self._shift_ns = Laps(), 0, 0
+
+    def write(self, topic: Topic[Any], value: Stamped) -> None:
+        if topic in self._sensors and self._laps.of(topic, value.stamp_ns) > self._lap:
+            self._lap, self._shift_ns = self._lap + 1, self._writer.max_timestamp + SECOND_NS - value.stamp_ns
+        if isinstance(value, Frame):
+            if topic is LEFT:
+                if value.number != self._number + 1:
+                    self._renumbered[self._frames] = value.number
+                self._frames, self._number = self._frames + 1, value.number
+            topic = topic if value.encoded else UNCOMPRESSED[topic]
+        if topic not in self._connections:
+            self._connections[topic] = self._writer.add_connection(
+                topic.full_name, topic.message_type, typestore=STORE, offered_qos_profiles=[_profile(topic.qos)]
+            )
+        self._writer.write(self._connections[topic], value.stamp_ns + self._shift_ns, encode(topic, value))
+
+    def close(self) -> None:
+        self._writer.set_custom_data(VERSION_KEY, str(FORMAT_VERSION))
+        self._writer.set_custom_data(ABOUT_KEY, json.dumps(self._about | {"renumbered": self._renumbered}))
+        self._writer.close()

@@ -1,0 +1,1 @@
+"""A camera without calibration: a video, or a folder of frames."""

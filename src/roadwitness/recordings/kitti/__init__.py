@@ -1,0 +1,1 @@
+"""The KITTI raw, tracking and odometry layouts."""
