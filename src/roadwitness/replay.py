@@ -1,7 +1,7 @@
 """One recording through the whole graph, into a result folder."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from time import perf_counter
@@ -101,13 +101,9 @@ class Replay:
 
     def _summary(self, complete: bool, seconds: float) -> dict[str, Any]:
         joins = self._runner.bus.joins if self._runner else []
-        out_of_order: dict[str, int] = defaultdict(int)
-        for topic, count in (item for join in joins for item in join.dropped.items()):
-            out_of_order[topic] = max(out_of_order[topic], count)
         counted = self._tally.summary()
         measured = {
             **counted,
-            "out_of_order": out_of_order,
             "time_resets": max((join.resets for join in joins), default=0),
             "events": self._event_counts,
             "fps": counted["frames"] / seconds,

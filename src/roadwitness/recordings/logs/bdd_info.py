@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -15,13 +16,13 @@ from roadwitness.recordings.logs.log import Log, Reading
 from roadwitness.values.geodesy import heading_rad
 from roadwitness.values.sensors import GRAVITY_M_S2, Fix, Velocity
 
-KEYS = (b'"locations"', b'"accelerometer"', b'"gyro"', b'"gps"', b'"starttime"')
+KEYS = rb'"(?:locations|accelerometer|gyro|gps)"\s*:\s*(?:\[|null)'
 MILLISECOND_NS = 1_000_000
 
 
 def is_info(head: bytes) -> bool:
     text = head.replace(b"\0", b"").lower()
-    return text.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{") and any(key in text for key in KEYS)
+    return re.search(KEYS, text) is not None
 
 
 def read_json(place: Place) -> Any:
@@ -41,12 +42,17 @@ def _number(record: Any, key: str) -> float:
         return math.nan
 
 
+def _milliseconds(record: Any, key: str) -> float:
+    value = _number(record, key)
+    return value * 1000 if value < 2**31 else value  # Unix time in seconds is never that large, in milliseconds always.
+
+
 def _stamped(place: Place, info: dict[str, Any], key: str) -> Iterator[tuple[int, Any] | Skipped]:
     """The records of a list, which may be in any order."""
     records = info.get(key) or []
     if not isinstance(records, list):
         raise InputError(f"{place}: {key} should be a list.")
-    timed = [(_number(record, "timestamp"), index) for index, record in enumerate(records)]
+    timed = [(_milliseconds(record, "timestamp"), index) for index, record in enumerate(records)]
     yield from (
         Skipped(0, f"{place}: {key}[{index}] has no timestamp.") for ms, index in timed if not math.isfinite(ms)
     )
@@ -86,6 +92,8 @@ def _positions(place: Place, info: dict[str, Any], key: str) -> Iterator[Publish
 
 def open_info(place: Place) -> Log:
     info = read_json(place)
+    if not isinstance(info, dict):
+        raise InputError(f"{place} is not a BDD100K info file, which is one JSON object.")
     log = Log(place)
     # The accelerometer is in g, and signed opposite to ROS.
     for channel, key, scale in (("accel", "accelerometer", -GRAVITY_M_S2), ("gyro", "gyro", 1.0)):
@@ -93,7 +101,7 @@ def open_info(place: Place) -> Log:
             log.channels[channel] = partial(_readings, place, info, key, scale)
     if key := next((key for key in ("locations", "gps") if info.get(key)), ""):
         log.gps = partial(_positions, place, info, key)
-    start_ms, end_ms = _number(info, "starttime"), _number(info, "endtime")
+    start_ms, end_ms = _milliseconds(info, "starttime"), _milliseconds(info, "endtime")
     if 0 < start_ms < math.inf:
         log.zero_ns = round(start_ms) * MILLISECOND_NS
         if info.get("timelapse") is True and end_ms > start_ms:

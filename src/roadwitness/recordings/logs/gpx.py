@@ -67,7 +67,7 @@ def _samples(place: Place) -> Iterator[Published]:
             if fixed and speed_m_s >= 0:
                 yield topics.VELOCITY, Velocity(stamp_ns, speed_m_s, heading_rad(course_deg))
     except (ParseError, LookupError, ValueError) as error:
-        yield topics.FIX, Skipped(stamp_ns, f"{place} cannot be read as XML past this point: {error}.")
+        yield topics.FIX, Skipped(stamp_ns, f"{place} is cut off or is not XML: {error}.")
 
 
 def open_gpx(place: Place) -> Log:

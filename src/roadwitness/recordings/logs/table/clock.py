@@ -107,6 +107,8 @@ class Clock:
         if cells.dtype.kind == "i" and self._scale_ns == 1:
             return cells.to_numpy() + self._zero_ns
         microseconds = np.rint(self._layout.numbers(cells) * (self._scale_ns / 1000))
+        if self._scale_ns == DAY_NS:  # A spreadsheet keeps milliseconds, and writes them with too few digits.
+            microseconds = np.round(microseconds, -3)
         good = np.abs(microseconds) < 4e15
         return np.where(good, np.where(good, microseconds, 0).astype(np.int64) * 1000 + self._zero_ns, NO_STAMP)
 

@@ -68,7 +68,12 @@ class Layout:
         """NaN where a cell holds no number."""
         if cells.dtype.kind in "iuf":
             return cells.to_numpy(float)
-        text = cells.astype(str).str.replace("\u2212", "-").str.replace(r"[\s'\u2019°\ufffd]", "", regex=True)
+        text = (
+            cells.astype(str)
+            .str.normalize("NFKC")
+            .str.replace("\u2212", "-")
+            .str.replace(r"[\s'\u2019°\ufffd]", "", regex=True)
+        )
         text = text.str.replace(r"^(.*\d)[SW]$|^[SW](\d.*)$", r"-\1\2", regex=True).str.strip("NE")
         grouped = text.str.contains(GROUPED[self.decimal], na=False)
         text = text.mask(grouped, text.str.replace("," if self.decimal == "." else ".", ""))

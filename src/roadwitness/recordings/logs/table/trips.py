@@ -1,5 +1,8 @@
 """Tables that hold several trips or drivers."""
 
+import unicodedata
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -12,8 +15,14 @@ from roadwitness.values import Array, nanoseconds
 PAUSE_NS = nanoseconds(60)
 
 
+@lru_cache(maxsize=256)
+def _key(name: str) -> str:
+    """One name is one name, whatever its case, spacing or form of accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+
 class Trips:
-    """Follows one pass over a file. Trips are kept apart by a pause, so that none runs into the next."""
+    """Follows one pass over a file. A trip whose clock starts again is put after the last, with a pause."""
 
     def __init__(self, place: Place, columns: list[Column], wanted: str) -> None:
         self._place, self.columns, self._wanted = place, columns, wanted
@@ -24,7 +33,11 @@ class Trips:
     def select(self, chunk: pd.DataFrame) -> pd.DataFrame:
         if not self._wanted or not self.columns:
             return chunk
-        return chunk[np.any([chunk[column.position].str.strip() == self._wanted for column in self.columns], axis=0)]
+        return chunk[
+            np.any(
+                [chunk[column.position].fillna("").map(_key) == _key(self._wanted) for column in self.columns], axis=0
+            )
+        ]
 
     def end_to_end(self, chunk: pd.DataFrame, stamps_ns: Array) -> Array:
         """The stamps, with each trip that would start before the last one's end moved to after it."""
@@ -35,14 +48,15 @@ class Trips:
         stamps_ns = stamps_ns.copy()
         starts = np.flatnonzero(np.r_[True, (names[1:] != names[:-1]).any(axis=1)])
         for start, rows in zip(starts, np.split(timed, starts[1:]), strict=True):
-            name = " ".join(part.strip() for part in names[start]).strip()
+            name = _key(" ".join(names[start]))
             if name != self._current and (name or self._current is None):
                 if name in self._seen:
                     raise InputError(
                         f"{self._place}, line {chunk.index[rows[0]]}: the rows of {name!r} are mixed with others. "
                         "Choose one with --set input.trip=NAME, or sort the file by trip."
                     )
-                self._shift_ns = max(self._last_ns + PAUSE_NS - stamps_ns[rows[0]], 0) if self._seen else 0
+                first_ns = stamps_ns[rows[0]]
+                self._shift_ns = self._last_ns + PAUSE_NS - first_ns if self._seen and first_ns <= self._last_ns else 0
                 self._current, self._seen[name] = name, None
             stamps_ns[rows] += self._shift_ns
             self._last_ns = stamps_ns[rows[-1]]
