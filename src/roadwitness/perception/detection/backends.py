@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 import cv2
+import numpy as np
 
 from roadwitness.errors import InputError, require_extra
 from roadwitness.perception.detection.card import ModelCard
@@ -77,6 +78,9 @@ class OpenVino:
             config["INFERENCE_PRECISION_HINT"] = ov.Type.f32
         self._model = core.compile_model(steps.build(), "CPU", config)
         self._local = threading.local()
+        # The bindings set themselves up on first use, and deadlock with the GIL when two threads get there at once.
+        self(np.zeros((card.height, card.width, 3), np.uint8))
+        del self._local.request
 
     def __call__(self, image: Array) -> list[Array]:
         if not hasattr(self._local, "request"):
