@@ -274,3 +274,9 @@ def test_a_bag_of_nothing_useful_says_what_it_has(tmp_path):
     (tmp_path / "other.mcap.zstd").write_bytes(zstandard.compress(b"hello"))
     with pytest.raises(InputError, match="not a ROS 1, MCAP or sqlite3 bag"):
         read(tmp_path / "other.mcap.zstd")
+
+
+def test_an_imu_in_g_with_a_stuck_stamp_is_read_by_its_recording_times(tmp_path):
+    message = standard.imu(Imu(at(0), (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)))
+    samples = read(write_bag(tmp_path / "bag", [("/imu", n / 100, message) for n in range(30)]))[topics.IMU]
+    assert [(s.stamp_ns, s.accel_m_s2[2]) for s in samples] == [(at(n / 100), 9.80665) for n in range(30)]

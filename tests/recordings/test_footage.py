@@ -213,3 +213,12 @@ def test_a_zipped_export_and_a_link_that_loops_are_read_once(tmp_path):
     )
     (tmp_path / "export/again").symlink_to(tmp_path / "export")
     assert len(find_recordings(tmp_path / "export", InputParams())) == 1
+
+
+@pytest.mark.parametrize("listed", ["", "0.0 0.1 0.2 0.3 0.4 0.5", "time 0 100 200 400 500", "0 .1 .2 nan .4 .5"])
+def test_a_missing_frame_shifts_no_other(tmp_path, listed):
+    for number, picture in zip((0, 1, 2, 4, 5), pictures(5), strict=True):
+        cv2.imwrite(tmp_path / f"{number:03}.png", picture)
+    if listed:
+        put(tmp_path / "timestamps.txt", listed.replace(" ", "\n"))
+    assert seconds(read(tmp_path)[topics.LEFT]) == pytest.approx([0, 0.1, 0.2, 0.4, 0.5])

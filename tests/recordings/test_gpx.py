@@ -66,3 +66,9 @@ def test_a_track_that_was_cut_off_keeps_its_whole_points(tmp_path):
 def test_a_file_that_is_no_drive_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=f"drive.gpx.*{message}"):
         read(written(tmp_path, text))
+
+
+def test_damage_in_the_middle_is_an_error_rather_than_a_shorter_drive(tmp_path):
+    text = gpx([(48.0, 9.0)] * 9).replace("08:00:05Z</time>", "08:00:05Z</time><name>A & B</name>")
+    with pytest.raises(InputError, match=r"not valid XML.*line 2"):
+        read(written(tmp_path, text))

@@ -101,3 +101,8 @@ def test_any_place_is_read_back_whatever_lies_between_the_sentences(
 
 def test_no_sentence_is_lost_where_blocks_of_the_file_meet(tmp_path):
     assert len(fixes_of(tmp_path, "".join(rmc(n) for n in range(9000)))[topics.FIX]) == 9000
+
+
+def test_a_log_without_any_checksums_is_read(tmp_path):
+    (tmp_path / "log.nmea").write_text("".join(rmc(n).partition("*")[0] + "\n" for n in range(5)))
+    assert [fix.latitude_deg for fix in read(tmp_path / "log.nmea")[topics.FIX]] == [48] * 5

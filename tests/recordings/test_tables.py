@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
-from roadwitness.recordings.find import open_recording
+from roadwitness.recordings.find import find_recordings, open_recording
+from roadwitness.recordings.params import InputParams
 
 START = datetime(2024, 5, 17, 23, 59, 50, tzinfo=timezone.utc)
 ROWS, SPEED_M_S, TURN_RAD_S = 200, 12.0, 0.1
@@ -253,7 +254,7 @@ def test_accelerations_without_gravity_or_gyro_still_show_braking_when_their_axe
     path = table(
         tmp_path, {"time": TIME_S, "ax": np.zeros(ROWS), "ay": -5.0 * (abs(TIME_S - 10) < 1), "az": np.zeros(ROWS)}
     )
-    assert "no gravity" in open_recording(path).notes[0]
+    assert "no gravity" in open_recording(path).notes[-1]
     assert [maneuver.name for maneuver in replay(path, "input.imu_axes=y,-x,z")[topics.MANEUVERS]] == ["abrupt_stop"]
     with pytest.raises(InputError, match="right-handed"):
         read(path, imu_axes="y,x,z")
@@ -268,3 +269,73 @@ def test_trips_are_kept_apart_or_chosen_and_never_mixed(tmp_path):
     assert [velocity.speed_m_s for velocity in read(mixed, trip="b")[topics.VELOCITY]] == [12] * 3
     with pytest.raises(InputError, match="line 4: the rows of 'a' are mixed"):
         read(mixed)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        times(lambda t: f"{t:%M:%S.%f}"),
+        times(lambda t: f"{t - timedelta(hours=5):%H%M%S.%f}"),
+        times(lambda t: f"{t:%Y%m%d%H%M%S.%f}"),
+        times(lambda t: f"{t:%Y%m%dT%H%M%S.%fZ}"),
+        times(lambda t: f"{t:%Y-%m-%d %H-%M-%S.%f}"),
+        times(lambda t: f"{t:%d.%m.%Y %H.%M.%S,%f}"),
+        np.where(TIME_S < 12, TIME_S, CLEAN["time"]),
+        np.where(TIME_S < 19.65, TIME_S, CLEAN["time"]),
+    ],
+    ids=lambda cells: str(cells[0]),
+)
+def test_times_without_colons_and_a_clock_that_is_set_late_keep_their_pace(tmp_path, cells):
+    assert is_clean(table(tmp_path, swapped(time=("time", cells))))
+
+
+def test_a_named_zone_is_applied(tmp_path):
+    cells = times(lambda t: f"{t + timedelta(hours=2):%Y-%m-%d %H:%M:%S.%f} CEST")
+    assert read(table(tmp_path, swapped(time=("time", cells))))[topics.IMU][0].stamp_ns == START.timestamp() * 1e9
+
+
+@pytest.mark.parametrize("step_s", [0.05, 50])
+def test_the_positions_tell_milliseconds_from_seconds(tmp_path, step_s):
+    rows = np.arange(50)
+    path = table(tmp_path, {"time": 50 * rows, "lat": 48 + rows * step_s / 1e4, "lon": np.ones(50)})
+    assert np.diff([fix.stamp_ns for fix in read(path)[topics.FIX]]) == pytest.approx(step_s * 1e9)
+
+
+@pytest.mark.parametrize("flagged", [False, True])
+def test_losing_the_fix_is_no_stop(tmp_path, flagged):
+    lost = range(8, 14)
+    columns = {"time": range(20), "speed": [0 if n in lost else 20 for n in range(20)]}
+    columns |= {"lat": ["" if n in lost and not flagged else 48 + n * 1.8e-4 for n in range(20)], "lon": [9] * 20}
+    values = replay(table(tmp_path, columns | ({"fix": [str(n not in lost) for n in range(20)]} if flagged else {})))
+    assert [sample.cause for sample in values["skipped"]] == ["no_fix"] * 6
+    assert not values[topics.MANEUVERS]
+
+
+@pytest.mark.parametrize("unit", [1, 9.80665])
+def test_the_changes_of_speed_give_the_unit_of_accelerations_without_gravity(tmp_path, unit):
+    columns = {"time": TIME_S, "speed": 30 - np.clip(TIME_S - 5, 0, 8) * 3, "ax": -3 * (abs(TIME_S - 9) < 4) / unit}
+    values = read(table(tmp_path, columns | dict.fromkeys(("ay", "az"), np.zeros(ROWS))))
+    assert values[topics.IMU][90].accel_m_s2[0] == pytest.approx(-3)
+
+
+def test_a_stray_quote_loses_no_row_and_a_cell_may_hold_lines(tmp_path):
+    path = table(tmp_path, {"note": ["two\nlines" if n == 9 else "x" for n in range(ROWS)]} | CLEAN)
+    lines = path.read_text().split("\n")
+    path.write_text("\n".join(f'"{line}' if n in (50, 150) else line for n, line in enumerate(lines)))
+    assert is_clean(path)
+
+
+def test_the_speed_of_the_wheels_goes_before_that_of_gps(tmp_path):
+    path = table(tmp_path, {"time": [0, 1], "GPS Speed (m/s)": [1, 1], "Speed (OBD)(kilometers/hour)": [36, 36]})
+    assert read(path)[topics.VELOCITY][0].speed_m_s == pytest.approx(10)
+
+
+def test_logs_in_a_folder_are_joined_by_name_and_only_when_they_overlap(tmp_path):
+    for name, late_s in (("a", 0), ("b", 0), ("c", 7200)):
+        table(tmp_path, {n: CLEAN[n] for n in ("time", "ax", "ay", "az")}, name=f"{name}_imu.csv")
+        table(tmp_path, {"time": CLEAN["time"] + late_s, "speed": CLEAN["speed"]}, name=f"{name}_gps.csv")
+    (tmp_path / "broken.zip").write_text("PK")
+    broken, *others = find_recordings(tmp_path, InputParams())
+    assert [found.name for found in others] == ["a", "b", "c_gps", "c_imu"]
+    with pytest.raises(InputError, match="not a complete zip"):
+        broken.open()

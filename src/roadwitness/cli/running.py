@@ -6,6 +6,7 @@ import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,7 +19,7 @@ from roadwitness.errors import InputError, printable
 from roadwitness.graph.source import Source
 from roadwitness.graph.topics import LEFT
 from roadwitness.pipeline.settings import Setting, from_assignments, from_profile, resolve
-from roadwitness.recordings.find import Found, find_recordings, open_recording
+from roadwitness.recordings.find import Found, find_recordings, open_recording, or_its_error
 from roadwitness.recordings.params import InputParams
 from roadwitness.replay import Replay
 from roadwitness.results.folder import ResultFolder
@@ -44,7 +45,8 @@ def _input_params(settings: list[Setting]) -> InputParams:
 
 def run_recordings(inputs: list[Path], out: Path, settings: list[Setting], *, force: bool) -> int:
     """The exit status. A bad recording among several is reported, and does not stop the others."""
-    recordings = [found for path in inputs for found in find_recordings(path, _input_params(settings))]
+    params = _input_params(settings)
+    recordings = [found for path in inputs for found in or_its_error(path.stem, partial(find_recordings, path, params))]
     several = len(recordings) > 1
     folders = [ResultFolder(out / name) for name in _folder_names(recordings)] if several else [ResultFolder(out)]
     for folder in folders:

@@ -1,11 +1,13 @@
 """Recognising what a path holds: one recording, or a folder or archive of many."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from roadwitness.errors import InputError
+from roadwitness.graph.source import UNREADABLE, Skipped
 from roadwitness.recordings import bdd
 from roadwitness.recordings.files import Place, children, open_zip, parent, read_head, stem, suffix
 from roadwitness.recordings.footage.footage import Footage, with_logs
@@ -14,7 +16,7 @@ from roadwitness.recordings.images import IMAGE_SUFFIXES
 from roadwitness.recordings.kitti import raw, sequences
 from roadwitness.recordings.limits import MAX_FOLDER_DEPTH
 from roadwitness.recordings.logs.find import LOG_SUFFIXES, open_log
-from roadwitness.recordings.logs.log import Log, Sensors, are_one_recording
+from roadwitness.recordings.logs.log import Log, Sensors, are_one_recording, overlap
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import Recording
 
@@ -35,12 +37,13 @@ VIDEO_SUFFIXES = (
     ".264",
     ".h265",
     ".hevc",
-    ".mjpeg",
 )
 BAG_ENDINGS = (".bag", ".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag.active")
 BAG_SIGNATURES = (b"#ROSBAG", b"\x89MCAP", b"SQLite format 3")
 MAX_LOGS_OF_ONE_EXPORT = 30
 MIN_FRAMES_IN_A_COLLECTION = 2
+# Files in a phone's export that repeat one of its sensors.
+SECOND_SENSOR = re.compile("uncalibrated|^watch[a-z]|^headphone", re.IGNORECASE)
 READABLE = (
     "KITTI, BDD100K, videos, folders of frames, ROS bags, NMEA, GPX, and tables with a time and IMU or GPS columns"
 )
@@ -51,6 +54,18 @@ class Found(NamedTuple):
 
     name: str
     open: Callable[[], Recording]
+
+
+def or_its_error(name: str, find: Callable[[], Iterable[Found]]) -> list[Found]:
+    """What cannot be searched becomes a recording that cannot be opened, so that it does not stop the others."""
+
+    def fail(error: InputError) -> Recording:
+        raise error
+
+    try:
+        return list(find())
+    except InputError as error:
+        return [Found(name, partial(fail, error))]
 
 
 def find_recordings(path: Path, params: InputParams) -> list[Found]:
@@ -135,15 +150,17 @@ class _Finder:
         if bags and _are_one_bag(folder, bags):
             yield Found(name, partial(self._bag, folder, bags))
             return
+        fewest_frames = MIN_FRAMES_IN_A_COLLECTION if depth or logs or folders else 1
         if len(videos) == 1 and not bags:
             yield Found(stem(videos[0]), partial(self._video, videos[0], logs or None))
-        elif len(images) >= (MIN_FRAMES_IN_A_COLLECTION if depth or logs or folders else 1) and not videos:
+        elif len(images) >= max(fewest_frames, sum(p.name != "timestamps.txt" for p in logs) + 1) and not videos:
             yield Found(name, partial(self._frames, folder, images, logs))
         else:
             archives = [place for place in files if suffix(place) == ".zip" and isinstance(place, Path)]
-            yield from (found for place in (*videos, *bags, *archives) for found in self.in_file(place))
-            claimed = {stem(place) for place in videos} | {place.name for place in folders}
-            loose = [place for place in logs if stem(place) not in claimed]
+            for place in (*videos, *bags, *archives):
+                yield from or_its_error(stem(place), partial(self.in_file, place))
+            claimed = {stem(place).lower() for place in videos} | {place.name.lower() for place in folders}
+            loose = [place for place in logs if claimed.isdisjoint(_owners(place))]
             if len(folders) == 1 and loose and not videos and (frames := _only_images(folders[0])):
                 yield Found(name, partial(self._frames, folders[0], frames, loose))
                 return
@@ -165,15 +182,22 @@ class _Finder:
         logs: list[Log] = []
         for place in places:
             try:
-                log = None if "uncalibrated" in place.name.lower() else open_log(place, self._params)
+                log = None if SECOND_SENSOR.search(place.name) else open_log(place, self._params)
             except InputError:
                 yield Found(stem(place), partial(self._one_file, place))  # Its error is told in its turn.
             else:
                 logs += filter(None, [log])
         if 1 < len(logs) <= MAX_LOGS_OF_ONE_EXPORT and are_one_recording(logs):
             yield Found(name, partial(self._logs, folder, logs))
-        else:
-            yield from (Found(stem(log.place), partial(self._one_file, log.place)) for log in logs)
+            return
+        groups: dict[str, list[Log]] = {}
+        for log in logs:
+            groups.setdefault(_owners(log.place)[-1], []).append(log)
+        for owner, group in groups.items():
+            if len(group) > 1 and are_one_recording(group):
+                yield Found(owner, partial(self._logs, folder, group))
+            else:
+                yield from (Found(stem(log.place), partial(self._one_file, log.place)) for log in group)
 
     def _covers(self, place: Place) -> bool:
         return not isinstance(place, Path) or not self._visited.isdisjoint(place.resolve().parents)
@@ -185,6 +209,10 @@ class _Finder:
 
     def _logs(self, place: Place, logs: Sequence[Log]) -> Recording:
         recording = Sensors(logs, self._params).recording(str(place))
+        if not any(next(log.stamps(), None) for log in logs):
+            reasons = (v.reason for _, v in recording.samples() if isinstance(v, Skipped) and v.cause == UNREADABLE)
+            if reason := next(reasons, ""):
+                raise InputError(f"No sample can be used. {reason}")
         if logs[0].dated and logs[0].zero_ns:
             recording.start_ns, recording.settings = logs[0].zero_ns, bdd.labelled_scene(place)
         return recording
@@ -208,15 +236,17 @@ class _Finder:
             ]
             if not logs:
                 raise InputError(f"input.logs: {self._params.logs} is no sensor log.")
+            if not overlap(logs):
+                raise InputError(f"input.logs: one of {self._params.logs} ends before another starts.")
             return logs
         name = (pictures.name if pictures.is_dir() else stem(pictures)).lower()
-        beside = [
-            p for p in children(parent(pictures)) if suffix(p) in LOG_SUFFIXES and _belongs(stem(p).lower(), name)
-        ]
-        places = [p for p in offered or beside if p.name != "timestamps.txt" and "uncalibrated" not in p.name.lower()]
+        beside = [p for p in children(parent(pictures)) if suffix(p) in LOG_SUFFIXES and name in _owners(p)]
+        places = [p for p in offered or beside if p.name != "timestamps.txt" and not SECOND_SENSOR.search(p.name)]
         places = places or beside or list(filter(None, [bdd.counterpart(pictures, "info", (".json",))]))
         logs = [log for place in places if (log := open_log(place, self._params)) and (log.gives or log.zero_ns)]
         if not are_one_recording(logs):
+            if offered and beside:
+                return self._logs_for(pictures, None)
             names = ", ".join(log.place.name for log in logs[:4])
             raise InputError(
                 f"Several logs could belong to {pictures}: {names}. Name the right ones with --set input.logs=PATH."
@@ -246,10 +276,10 @@ class _Finder:
         return open_bag(place, paths, self._params)
 
 
-def _belongs(log_stem: str, name: str) -> bool:
-    """As clip.csv and clip_imu.csv do to clip.mp4, and clip_2.csv does not."""
-    rest = log_stem.removeprefix(name)
-    return log_stem.startswith(name) and (not rest or (rest[0] in "._- " and rest[1:].isalpha()))
+def _owners(log: Place) -> list[str]:
+    """The names that a log can belong to: clip.csv and clip_imu.csv do to clip.mp4, and clip_2.csv does not."""
+    name = stem(log).lower()
+    return [name, re.sub(r"(?<=.)[._ -][^\W\d_]+$", "", name)]
 
 
 def _only_images(folder: Place) -> list[Place]:
@@ -261,4 +291,5 @@ def _are_one_bag(folder: Place, files: Sequence[Place]) -> bool:
     """A ROS 2 bag's folder, or the numbered parts of a split recording."""
     stems = {file.name.partition(".")[0].rstrip("0123456789") for file in files}
     numbered = len(stems) == 1 and stems.pop().endswith("_") and suffix(files[0]) != ".bag"
+    numbered &= files[0].name.partition(".")[0].endswith("_0")  # The recorder counts from zero; a date does not.
     return (folder / "metadata.yaml").exists() or numbered

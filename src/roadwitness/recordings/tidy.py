@@ -102,8 +102,10 @@ def _without_wild_start(samples: Iterator[Published]) -> Iterator[Published]:
     """A first sample has no predecessor to be judged by, so those are judged by the ones just after."""
     first = list(islice(samples, FIRST_SAMPLES))
     stamps_ns = sorted(value.stamp_ns for _, value in first if type(value) is not Skipped)
+    later_ns = stamps_ns[len(stamps_ns) // 2 :] or [0]
+    limit_ns = min(WILD_START_NS, LAST_GAP_NS + 100 * (later_ns[-1] - later_ns[0]))
     for topic, value in first:
-        wild = type(value) is not Skipped and abs(value.stamp_ns - stamps_ns[len(stamps_ns) // 2]) > WILD_START_NS
+        wild = type(value) is not Skipped and abs(value.stamp_ns - later_ns[0]) > limit_ns
         yield topic, Skipped(0, "", "bad_stamp") if wild else value
     yield from samples
 

@@ -1,6 +1,7 @@
 """A bag as a recording."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,10 +26,19 @@ from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import Recording
 from roadwitness.values import nanoseconds
 from roadwitness.values.frames import Mounts, to_transform
-from roadwitness.values.sensors import BASE_FRAME, IMU_FRAME, LEFT_FRAME, RIGHT_FRAME, Frame, Transform
+from roadwitness.values.sensors import (
+    BASE_FRAME,
+    GRAVITY_M_S2,
+    IMU_FRAME,
+    LEFT_FRAME,
+    RIGHT_FRAME,
+    Frame,
+    Imu,
+    Transform,
+)
 
 OTHER_CLOCK_NS = nanoseconds(5.0)
-MESSAGES_TO_COMPARE_CLOCKS = 300
+MESSAGES_TO_CHECK = 300
 TRIES_FOR_A_KEY_FRAME = 10 * TRIES_FOR_A_SIZE
 
 
@@ -64,6 +74,17 @@ def _about(place: Path) -> About:
     return about
 
 
+def _is_in_g(samples: Sequence[Imu]) -> bool:
+    """Some drivers publish g, against the message's definition."""
+    return len(samples) >= 10 and sum(0.85 < math.hypot(*s.accel_m_s2) < 1.15 for s in samples) > 0.8 * len(samples)
+
+
+def _imu_in_g(message: Any, stamp_ns: int) -> Imu:
+    sample = incoming.imu(message, stamp_ns)
+    x, y, z = (GRAVITY_M_S2 * part for part in sample.accel_m_s2)
+    return Imu(stamp_ns, (x, y, z), sample.gyro_rad_s)
+
+
 class _Reader:
     def __init__(self, bag: Bag, choice: Choice, about: About) -> None:
         self._bag, self._about = bag, about
@@ -80,7 +101,11 @@ class _Reader:
             if name
         }
         self._names = [*self._sensors, *(camera.topic for camera in self.cameras.values())]
-        self._by_logging = self._clocks_differ()
+        first = [m for m in islice(bag.messages(self._names), MESSAGES_TO_CHECK) if not isinstance(m[2], str)]
+        self._by_logging = self._clocks_differ(first)
+        if choice.imu and _is_in_g([incoming.imu(m, 0) for topic, _, m in first if topic == choice.imu]):
+            bag.notes.append(f"The accelerations on {choice.imu} rest at 1, so they are read as g.")
+            self._sensors[choice.imu] = topics.IMU, _imu_in_g
         self.sizes = {frame_id: self._size(frame_id, camera) for frame_id, camera in self.cameras.items()}
         self._infos = {
             frame_id: info
@@ -89,14 +114,17 @@ class _Reader:
             and (info := incoming.camera_info(bag.first(camera.info_topic), frame_id, rectified=camera.is_rectified))
         }
 
-    def _clocks_differ(self) -> bool:
+    def _clocks_differ(self, first: Sequence[tuple[str, int, Any]]) -> bool:
         """Sensors that stamp by clocks of their own can only be lined up by when they were recorded."""
         delays: dict[str, list[int]] = {}
-        for topic, logged_ns, message in islice(self._bag.messages(self._names), MESSAGES_TO_COMPARE_CLOCKS):
-            if not isinstance(message, str) and (stamp_ns := incoming.stamp_of(message)):
+        stamps: dict[str, set[int]] = {}
+        for topic, logged_ns, message in first:
+            if stamp_ns := incoming.stamp_of(message):
+                stamps.setdefault(topic, set()).add(stamp_ns)
                 delays.setdefault(topic, []).append(logged_ns - stamp_ns)
         usual = [sorted(values)[len(values) // 2] for values in delays.values()]
-        if differ := bool(usual) and max(usual) - min(usual) > OTHER_CLOCK_NS:
+        stuck = any(len(stamps[topic]) == 1 and len(values) > 20 for topic, values in delays.items())
+        if differ := stuck or (bool(usual) and max(usual) - min(usual) > OTHER_CLOCK_NS):
             self._bag.notes.append("The topics are stamped by different clocks, so the times of recording are used.")
         return differ
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from roadwitness.graph.topics import Published
 from roadwitness.recordings.images import Size
-from roadwitness.recordings.logs.log import Sensors
+from roadwitness.recordings.logs.log import MAX_APART_NS, Sensors
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import UNDATED_START_NS, Recording, Stream
 from roadwitness.values import nanoseconds
@@ -19,20 +19,21 @@ class Footage:
     count: int
     frames: Callable[[int], Iterator[Published]]
     """Given the first frame's stamp."""
-    clock_ns: int | None = None
-    """That stamp, when the pictures carry the time of day."""
+    span_ns: tuple[int, int] | None = None
+    """The first and last stamps, when the pictures carry the time of day."""
     notes: list[str] = field(default_factory=list)
 
 
 def with_logs(footage: Footage, sensors: Sensors | None, params: InputParams) -> Recording:
     """Pictures and logs are taken to start together, unless both carry the time of day and it overlaps."""
-    first_ns = footage.clock_ns or UNDATED_START_NS
+    span_ns = footage.span_ns
+    first_ns = span_ns[0] if span_ns else UNDATED_START_NS
     recording = Recording(footage.description, [], notes=list(footage.notes))
     if sensors:
         recording = sensors.recording(footage.description)
         recording.notes += footage.notes
         logs_ns = sensors.zero_ns or recording.start_ns
-        if not (footage.clock_ns and sensors.dated and abs(footage.clock_ns - logs_ns) < nanoseconds(86_400)):
+        if not (span_ns and sensors.dated and logs_ns < span_ns[1] + MAX_APART_NS and sensors.reaches(first_ns)):
             first_ns = logs_ns
             if sensors.zero_ns is None or not sensors.dated:
                 placed = f"The first frame is put {params.time_offset_s:g} s into {sensors.names}"

@@ -1,4 +1,4 @@
-"""Checking a logged IMU's sign and the gyro's unit against the data."""
+"""Checking a logged IMU's sign and units against the data."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 from roadwitness.graph.topics import Published
 from roadwitness.recordings.recording import Stream
 from roadwitness.values import SECOND_NS, Array
-from roadwitness.values.sensors import Imu, Velocity
+from roadwitness.values.sensors import GRAVITY_M_S2, Imu, Vector, Velocity
 
 Conventions = tuple[float, float]
 """The factors for accelerometer and gyro."""
@@ -21,10 +21,30 @@ MIN_CORRELATION = 0.7
 LARGEST_USUAL_RAD_S = 0.9
 
 
+def _each_second(stamps_ns: Array, gps: Stream) -> list[Velocity]:
+    velocities = (value for _, value in gps() if isinstance(value, Velocity) and value.stamp_ns >= stamps_ns[0])
+    within = takewhile(lambda v: v.stamp_ns <= stamps_ns[-1], velocities)
+    return list({v.stamp_ns // SECOND_NS: v for v in within}.values())
+
+
+def find_linear_scale(readings: Iterator[tuple[int, Vector]], gps: Stream | None, notes: list[str]) -> float:
+    """The factor to m/s2 for accelerations without gravity, which only the changes of speed can tell from g."""
+    samples, ratios = [sample for sample in islice(readings, SAMPLES) if math.isfinite(sum(sample[1]))], []
+    stamps_ns, vectors = np.maximum.accumulate([s[0] for s in samples]), np.array([s[1] for s in samples])
+    for a, b in pairwise(_each_second(stamps_ns, gps) if gps and samples else ()):
+        felt = vectors[slice(*np.searchsorted(stamps_ns, (a.stamp_ns, b.stamp_ns)))]
+        if len(felt) and (seen := abs(b.speed_m_s - a.speed_m_s) * SECOND_NS / (b.stamp_ns - a.stamp_ns)) > 0.7:
+            ratios.append(np.linalg.norm(felt.mean(axis=0)) / seen)
+    if len(ratios) < 3:
+        notes.append("The accelerations state no unit, so they are read as m/s². For g: --set 'input.columns=ax=[g]'.")
+    elif np.median(ratios) < 0.2 and np.percentile(np.linalg.norm(vectors, axis=1), 95) < 1:
+        notes.append("The accelerations state no unit; by the changes of speed it is g.")
+        return GRAVITY_M_S2
+    return 1.0
+
+
 def _turn_slope(stamps_ns: Array, yaw_rate: Array, gps: Stream) -> float:
     """The gyro's turning per radian of GPS's, or NaN when the drive does not show it."""
-    velocities = (value for _, value in gps() if isinstance(value, Velocity) and value.stamp_ns >= stamps_ns[0])
-    each_second = {v.stamp_ns // SECOND_NS: v for v in takewhile(lambda v: v.stamp_ns <= stamps_ns[-1], velocities)}
     steps_s = np.clip(np.diff(stamps_ns, prepend=stamps_ns[0]) / SECOND_NS, 0, 2)
     yaw = np.cumsum((yaw_rate - np.median(yaw_rate)) * steps_s)
     turns = np.array(
@@ -33,7 +53,7 @@ def _turn_slope(stamps_ns: Array, yaw_rate: Array, gps: Stream) -> float:
                 math.remainder(b.heading_rad - a.heading_rad, math.tau),
                 *np.interp((a.stamp_ns, b.stamp_ns), stamps_ns, yaw),
             )
-            for a, b in pairwise(each_second.values())
+            for a, b in pairwise(_each_second(stamps_ns, gps))
             if min(a.speed_m_s, b.speed_m_s) > MIN_SPEED_M_S
             and b.stamp_ns - a.stamp_ns < 3 * SECOND_NS
             and math.isfinite(a.heading_rad + b.heading_rad)
@@ -50,7 +70,7 @@ def find_conventions(
 ) -> Conventions:
     """iPhones report acceleration with the opposite sign to ROS, which would mirror left and right."""
     samples = [value for _, value in islice(imu, SAMPLES) if isinstance(value, Imu)]
-    samples = [value for value in samples if math.isfinite(sum(value.accel_m_s2) + sum(value.gyro_rad_s))]
+    samples = [value for value in samples if math.hypot(*value.accel_m_s2, *value.gyro_rad_s) < 1e6]
     if not samples:
         return AS_LOGGED
     gyro, up = np.array([s.gyro_rad_s for s in samples]), np.median([s.accel_m_s2 for s in samples], axis=0)

@@ -1,10 +1,12 @@
 """A GPX track."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from datetime import timezone
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import IO, Any
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from dateutil.parser import isoparse
@@ -25,6 +27,17 @@ def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2].rpartition(":")[2].lower()
 
 
+def _events(place: Place, parser: Any, file: IO[bytes], block: bytes, open_elements: list[Element]) -> Iterator[Any]:
+    """Damage in a file that goes on to its proper end is refused, because it would hide the rest of the track."""
+    try:
+        yield from parser.read_events()
+    except ParseError as error:
+        last = b"".join(deque(chain([block], iter(partial(file.read, 1 << 16), b"")), maxlen=2))
+        if open_elements and b"</gpx" in last.replace(b"\0", b""):
+            raise InputError(f"{place} is not valid XML: {error}.") from error
+        raise
+
+
 def _points(place: Place) -> Iterator[dict[str, str]]:
     """Each track point's attributes and the texts within it. Points are let go of as they are read."""
     parser: Any = XMLPullParser(("start", "end"))
@@ -33,7 +46,7 @@ def _points(place: Place) -> Iterator[dict[str, str]]:
         block = file.read(1 << 16).lstrip()
         while block:
             parser.feed(block)
-            for event, element in parser.read_events():
+            for event, element in _events(place, parser, file, block, open_elements):
                 if event == "start":
                     open_elements.append(element)
                     if len(open_elements) > MAX_DEPTH:

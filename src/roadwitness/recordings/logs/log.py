@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from roadwitness.graph.join import RESET_STEP_NS
 from roadwitness.graph.source import Skipped
 from roadwitness.graph.topics import Published
 from roadwitness.recordings.files import Place
-from roadwitness.recordings.logs.conventions import AS_LOGGED, Conventions, find_conventions
+from roadwitness.recordings.logs.conventions import AS_LOGGED, Conventions, find_conventions, find_linear_scale
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import Recording, Stream
 from roadwitness.values import nanoseconds
@@ -24,6 +24,7 @@ from roadwitness.values.sensors import BASE_FRAME, GRAVITY_M_S2, IMU_FRAME, Imu,
 Reading = tuple[int, Vector] | Skipped
 Readings = Callable[[], Iterator[Reading]]
 MAX_PAIRING_GAP_NS = nanoseconds(0.25)
+MAX_APART_NS = nanoseconds(60)
 UNKNOWN: Vector = (math.nan, math.nan, math.nan)
 
 
@@ -40,16 +41,34 @@ class Log:
     timelapse_s: float | None = None
     """How long its video took to film, when that is a time-lapse."""
     gyro_unit_known: bool = True
+    linear_unit_known: bool = True
     notes: list[str] = field(default_factory=list)
 
     @property
     def gives(self) -> set[str]:
         return {*self.channels, *(["gps"] if self.gps else [])}
 
+    def stamps(self) -> Iterator[int]:
+        """Those of one of its sensors."""
+        if self.channels:
+            readings = _in_order(next(iter(self.channels.values()))())
+            return (reading[1] for reading in readings if not isinstance(reading, Skipped))
+        return (value.stamp_ns for _, value in (self.gps or tuple)() if not isinstance(value, Skipped))
+
+    def reaches(self, stamp_ns: int) -> bool:
+        return any(own_ns > stamp_ns - MAX_APART_NS for own_ns in self.stamps())
+
+
+def overlap(logs: Sequence[Log]) -> bool:
+    """Whether no log ends long before another starts."""
+    starts = [(log, sorted(first)[len(first) // 2]) for log in logs if (first := list(islice(log.stamps(), 5)))]
+    return all(log.reaches(max(start for other, start in starts if other.dated == log.dated)) for log, _ in starts)
+
 
 def are_one_recording(logs: Sequence[Log]) -> bool:
     """Whether these are the files of one export, a sensor each, rather than one recording each."""
-    return sum(len(log.gives) for log in logs) == len(set().union(*(log.gives for log in logs)))
+    distinct = sum(len(log.gives) for log in logs) == len(set().union(*(log.gives for log in logs)))
+    return distinct and (len(logs) < 2 or overlap(logs))
 
 
 def _in_order(readings: Iterator[Reading]) -> Iterator[tuple[int, int, Vector] | Skipped]:
@@ -93,13 +112,13 @@ def at_stamps_of(
             yield stamp_ns, vector, near[0][2] if near else UNKNOWN
 
 
-def _with_gravity(linear: Readings, gravity: Readings | None) -> Iterator[Reading]:
+def _with_gravity(linear: Readings, scale: float, gravity: Readings | None) -> Iterator[Reading]:
     for item in at_stamps_of(linear(), gravity() if gravity else iter(())):
         if isinstance(item, Skipped):
             yield item
         else:
             stamp_ns, (x, y, z), (gx, gy, gz) = item if gravity else (*item[:2], (0.0, 0.0, GRAVITY_M_S2))
-            yield stamp_ns, (x + gx, y + gy, z + gz)
+            yield stamp_ns, (scale * x + gx, scale * y + gy, scale * z + gz)
 
 
 def _imu(accel: Readings, gyro: Readings | None, conventions: Conventions) -> Iterator[Published]:
@@ -137,6 +156,7 @@ class Sensors:
             raise InputError(
                 f"Only one of {logs[0].place} and {other.place} has the time of day, so they cannot be lined up."
             )
+        self.reaches = logs[0].reaches
         self._notes = [note for log in logs for note in log.notes]
         self._mounts = [_mount(params.imu_axes)] if params.imu_axes else []
         gps = next((log.gps for log in logs if log.gps), None)
@@ -145,7 +165,10 @@ class Sensors:
         channels = {name: readings for log in reversed(logs) for name, readings in log.channels.items()}
         accel, gyro = channels.get("accel"), channels.get("gyro")
         if accel is None and "linear" in channels:
-            accel = partial(_with_gravity, channels["linear"], channels.get("gravity"))
+            known = all(log.linear_unit_known for log in logs)
+            whole = (reading for reading in channels["linear"]() if not isinstance(reading, Skipped))
+            scale = 1.0 if known else find_linear_scale(whole, gps, self._notes)
+            accel = partial(_with_gravity, channels["linear"], scale, channels.get("gravity"))
             if "gravity" not in channels:
                 self._notes.append("The accelerations hold no gravity, so their z axis is taken to point up.")
         if accel:

@@ -14,7 +14,7 @@ from pyubx2 import UBXParseError, UBXReader
 from roadwitness.graph import topics
 from roadwitness.graph.source import Skipped
 from roadwitness.graph.topics import Published
-from roadwitness.recordings.files import Place, opened
+from roadwitness.recordings.files import Place, opened, read_head
 from roadwitness.recordings.logs.log import Log
 from roadwitness.recordings.recording import UNDATED_START_NS
 from roadwitness.values import SECOND_NS
@@ -117,9 +117,14 @@ def _from_solution(m: Any) -> dict[str, Any]:
 def _epochs(place: Place) -> Iterator[Epoch | str]:
     """Each epoch, or what is wrong with a message."""
     epoch = None
+    # Where a log has checksums, a sentence without one was cut off.
+    checked = any(b"*" in raw for raw in MESSAGE.findall(read_head(place)))
     for offset, raw in _messages(place):
         try:
-            message = NMEAReader.parse(raw.upper()) if raw.startswith(b"$") else UBXReader.parse(raw)
+            if raw.startswith(b"$"):
+                message = NMEAReader.parse(raw.upper() if checked else raw.upper() + b"*00", validate=int(checked))
+            else:
+                message = UBXReader.parse(raw)
             if getattr(message, "time", None) == "":  # The receiver does not know the time yet.
                 continue
             said = _from_sentence(message) if raw.startswith(b"$") else _from_solution(message)

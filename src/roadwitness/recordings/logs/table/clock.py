@@ -2,41 +2,24 @@
 
 import re
 from copy import copy
-from datetime import datetime, timezone
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from dateutil import parser
 
 from roadwitness.errors import InputError
 from roadwitness.recordings.logs.table.columns import Column
 from roadwitness.recordings.logs.table.layout import Layout
+from roadwitness.recordings.logs.table.time_text import MINUTES, TIME_OF_DAY, find_respelling, midnight_ns
 from roadwitness.recordings.recording import UNDATED_START_NS
 from roadwitness.values import SECOND_NS, Array
+from roadwitness.values.geodesy import MAX_SPEED_M_S
 
 NO_STAMP = np.iinfo(np.int64).min
 DAY_NS = 86_400 * SECOND_NS
 SPREADSHEET_EPOCH_NS = -25_569 * DAY_NS
 UNIX_SECONDS = (3e8, 2**31)
-TIME_OF_DAY = re.compile(
-    r"(?<![\d+:-])(\d{1,2}):(\d{1,2})(?::(\d{1,2})(?:([.,:])(\d+))?)?(?:\s*([AP])\.?M\.?)?", re.IGNORECASE
-)
 DAY_AND_MONTH = re.compile(r"(?<![\d/-])(\d{1,2})([/-])(\d{1,2})\2\d{2,4}")
-SOME_MIDNIGHT = datetime(2000, 1, 1, tzinfo=timezone.utc)
-
-
-@lru_cache(maxsize=64)
-def _midnight_ns(text: str, day_first: bool) -> int:
-    """From what is left of a cell without its time of day: a date, perhaps with a zone. UTC unless it says."""
-    text = re.sub(r"(?:GMT|UTC)(?=[-+])", "", text)  # dateutil reads GMT+8 as POSIX does, eight hours behind.
-    when = parser.parse(
-        text,
-        dayfirst=day_first and not re.match(r"\s*\d{4}", text),
-        default=SOME_MIDNIGHT,
-        tzinfos=lambda *zone: zone[1] or 0,
-    )
-    return round(when.timestamp()) * SECOND_NS
+METRES_PER_DEGREE = 111_000
 
 
 class Clock:
@@ -46,6 +29,13 @@ class Clock:
         """`fast` says that the rows come from an IMU, so many a second."""
         self._layout, self.column = layout, column
         cells = [row[column.position] for row in layout.sample if column.position < len(row) and row[column.position]]
+        series = pd.Series(cells, dtype=object)
+        self._respelling = None if column.scale else find_respelling(series, layout.numbers(series))
+        cells = [re.sub(*self._respelling, cell) for cell in cells] if self._respelling else cells
+        self._turn_ns = 3600 * SECOND_NS if self._respelling is MINUTES else DAY_NS
+        self.notes = []
+        if self._respelling is MINUTES:
+            self.notes.append(f"{layout.place.name}: {column.heading!r} is read as minutes and seconds.")
         self.is_text = sum(bool(TIME_OF_DAY.search(cell.replace("T", " "))) for cell in cells) > len(cells) / 4
         self._date = (
             date if self.is_text and date != column and all(len(TIME_OF_DAY.sub("", c)) < 6 for c in cells) else None
@@ -63,8 +53,9 @@ class Clock:
             self._counted_ns = 1000 if any(len(digits) > 3 for digits in fractions) else 1_000_000
             self.dated = bool(self._date) or any(len(TIME_OF_DAY.sub("", cell)) >= 6 for cell in cells)
         else:
-            self._find_unit(layout.numbers(pd.Series(cells, dtype=object)), fast=fast)
+            self._find_unit(layout.numbers(series), fast=fast)
         self._last_ns = self._midnights = 0
+        self._synced = False
 
     def restarted(self) -> "Clock":
         """A copy for one pass over the file, in which it counts midnights."""
@@ -84,7 +75,8 @@ class Clock:
     def _find_unit(self, values: Array, *, fast: bool) -> None:
         self.ambiguous_date, values = "", values[np.isfinite(values)]
         steps = np.diff(values)
-        middle, step = (float(np.median(array)) if len(array) else 0.0 for array in (values, steps[steps > 0]))
+        # The last ones, because a logger may count from zero until it learns the time.
+        middle, step = (float(np.median(array)) if len(array) else 0.0 for array in (values[-9:], steps[steps > 0]))
         units = (1.0, 1e-3, 1e-6, 1e-9)
         scale = self.column.scale or next(
             (unit for unit in units if UNIX_SECONDS[0] < middle * unit < UNIX_SECONDS[1]), None
@@ -94,16 +86,50 @@ class Clock:
         if scale is None and 25_569 < middle < 50_000 and 0 < step < 1e-3:
             self._scale_ns, self._zero_ns = DAY_NS, SPREADSHEET_EPOCH_NS
             return
-        scale = scale or next((unit for unit in units if step * unit <= (2 if fast else 60)), 1e-9)
+        if scale is None:
+            longest_s = 1.5 if fast else 5 if self._row_m() < MAX_SPEED_M_S * step / 1000 else 60
+            scale = next((unit for unit in units if step * unit <= longest_s), 1e-9)
+            if step > 1.5:
+                where = f"{self._layout.place.name}: {self.column.heading!r}"
+                self.notes.append(f"{where} states no unit; its rows are taken to be {step * scale:g} s apart.")
         self._scale_ns = round(scale * SECOND_NS)
         self.dated = middle * scale > UNIX_SECONDS[0]
         self._zero_ns = 0 if self.dated else UNDATED_START_NS
 
+    def _row_m(self) -> float:
+        """About how far the vehicle gets from row to row where it is fastest, or NaN without positions."""
+        degrees = [
+            self._layout.numbers(pd.Series([row[c.position] for row in self._layout.sample if c.position < len(row)]))
+            for c in self._layout.columns
+            if c.role in ("lat", "lon")
+        ]
+        steps = [np.abs(np.diff(values[np.isfinite(values)])) for values in degrees]
+        return METRES_PER_DEGREE * max((float(np.percentile(s, 90)) for s in steps if len(s)), default=np.nan)
+
     def stamps(self, chunk: pd.DataFrame) -> Array:
         """NO_STAMP where a cell holds no time."""
         cells = chunk[self.column.position]
+        if self._respelling:
+            cells = cells.str.replace(*self._respelling, regex=True)
         if self.is_text:
             return self._from_text(chunk[self._date.position] + " " + cells if self._date else cells)
+        stamps_ns = self._from_numbers(cells)
+        # Rows from before the logger learned the time are put just ahead of the first that has it.
+        late = np.flatnonzero(stamps_ns - self._zero_ns * (stamps_ns != NO_STAMP) > UNIX_SECONDS[0] * SECOND_NS)
+        if self._scale_ns != DAY_NS and len(late) > 2 and not self._synced:
+            first, step_ns = late[0], round(np.median(np.diff(stamps_ns[late])))
+            early = np.flatnonzero(stamps_ns[:first] != NO_STAMP)
+            if len(early) and (self.dated or stamps_ns[first] - stamps_ns[early[-1]] > DAY_NS):
+                jump_ns = stamps_ns[first] - step_ns - stamps_ns[early[-1]]
+                if self.dated:
+                    stamps_ns[early] += jump_ns
+                else:
+                    stamps_ns[late] -= jump_ns
+                    self._zero_ns -= jump_ns
+            self._synced = self.dated or self._zero_ns != UNDATED_START_NS
+        return stamps_ns
+
+    def _from_numbers(self, cells: pd.Series) -> Array:
         if cells.dtype.kind == "i" and self._scale_ns == 1:
             return cells.to_numpy() + self._zero_ns
         microseconds = np.rint(self._layout.numbers(cells) * (self._scale_ns / 1000))
@@ -132,11 +158,11 @@ class Clock:
             return NO_STAMP
         of_day_ns = ((hour * 60 + minute) * 60 + second) * SECOND_NS + fraction_ns
         if not self.dated:
-            self._midnights += of_day_ns < self._last_ns - DAY_NS // 2
+            self._midnights += of_day_ns < self._last_ns - self._turn_ns // 2
             self._last_ns = of_day_ns
-            return UNDATED_START_NS + self._midnights * DAY_NS + of_day_ns
+            return UNDATED_START_NS + self._midnights * self._turn_ns + of_day_ns
         try:
-            stamp_ns = _midnight_ns(f"{cell[: match.start()]} 00:00 {cell[match.end() :]}", self._day_first) + of_day_ns
+            stamp_ns = midnight_ns(f"{cell[: match.start()]} 00:00 {cell[match.end() :]}", self._day_first) + of_day_ns
         except (ValueError, OverflowError):
             return NO_STAMP
         return stamp_ns if abs(stamp_ns) < 2**62 else NO_STAMP
@@ -150,7 +176,8 @@ def choose_clock(layout: Layout, date_order: str, *, fast: bool) -> Clock:
         raise InputError(
             f"{layout.place}, line {layout.first_line}: no column is the time. Add --set input.columns=time=HEADING."
         )
-    rows = pd.DataFrame(layout.sample, dtype=object).reindex(columns=range(len(layout.headings))).fillna("").astype(str)
+    width = len(layout.headings)
+    rows = pd.DataFrame([(row + [""] * width)[:width] for row in layout.sample], dtype=str)
     ranked = []
     for column in candidates:
         clock = Clock(layout, column, date, date_order, fast=fast)

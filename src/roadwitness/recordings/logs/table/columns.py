@@ -21,12 +21,13 @@ NAMES = {
     "accuracy": f"{_GPS}(?:horizontal)?accuracy",
     "speed": "(?:gps|gnss|location|vehicle|ground|obd|wheel)?(?:speed|velocity|vel|spd|sog)(?:gps|obd|overground)?",
     "course": f"{_GPS}(?:course|heading|bearing|direction|cog)",
+    "fix": "(?:gps|gnss)?(?:fix|hasfix|fixtype|fixquality|fixvalid|valid)",
     "trip": "(?:trip|drive|journey|ride)(?:id|no|number|name)?",
     "driver": "driver(?:id|name)?",
     "a": f"(?:total|raw|imu|accelerometer)?(?:a|acc|accl|accel|accelerometer|acceleration|gforce|gf)(?:sensor)?{_AXIS}",
     "linear_": f"(?:motion)?(?:linear|lin|user)(?:acc|accel|accelerometer|acceleration){_AXIS}",
     "gravity_": f"(?:motion)?(?:grav|gravity){_AXIS}",
-    "g": f"(?:imu)?(?:g|w|gyr|gyro|gyroscope|gyrorotation|rotationrate|angularvelocity){_AXIS}",
+    "g": f"(?:imu)?(?:g|w|as|gyr|gyro|gyroscope|gyrorotation|rotationrate|angularvelocity){_AXIS}",
 }
 PATTERNS = {role: re.compile(pattern) for role, pattern in NAMES.items()}
 VECTORS = {"accel": "a", "linear": "linear_", "gravity": "gravity_", "gyro": "g"}
@@ -48,8 +49,8 @@ FILE_SENSORS = {
 # Factors to SI. A unit is looked up without signs such as the degree or the square, which encodings mangle.
 _SPEEDS = {
     "ms mps meterssecond metressecond meterspersecond": 1.0,
-    "kmh kph kmph kmhr": 1 / 3.6,
-    "mph mih": 0.44704,
+    "kmh kph kmph kmhr kilometershour kilometreshour kilometersperhour": 1 / 3.6,
+    "mph mih mileshour milesperhour": 0.44704,
     "kn kt kts knot knots": 1852 / 3600,
     "fts fps": 0.3048,
     "cms": 0.01,

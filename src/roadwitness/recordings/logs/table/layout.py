@@ -22,6 +22,7 @@ HEAD_BYTES = 4 * MAX_LINE_BYTES
 MAX_TITLE_LINES = 60
 SAMPLE_ROWS = 400
 CHUNK_ROWS = 20_000
+MAX_LINES_IN_A_CELL = 8
 MISSING = ["", "-", "--", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "nan", "NaN"]
 DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+(?:[eE][-+]?\d+)?")
 GROUPED = {".": r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?$", ",": r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?$"}
@@ -90,7 +91,20 @@ class _Padded(io.TextIOBase):
 
     def read(self, size: int | None = -1) -> str:
         heading, self._heading = self._heading, ""
-        return heading + self._lines.read(size)
+        text = self._lines.read(size) + self._lines.readline()
+        return heading + (self._without_stray_quotes(text.splitlines(keepends=True)) if '"' in text else text)
+
+    def _without_stray_quotes(self, lines: list[str]) -> str:
+        """A quote that is not closed soon would swallow the rows after it."""
+        lines += islice(self._lines, MAX_LINES_IN_A_CELL)
+        odd = [number for number, line in enumerate(lines) if line.count('"') % 2][::-1]
+        while odd:
+            number = odd.pop()
+            if odd and odd[-1] - number < MAX_LINES_IN_A_CELL:
+                odd.pop()
+            else:
+                lines[number] = "".join(lines[number].rsplit('"', 1))
+        return "".join(lines)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

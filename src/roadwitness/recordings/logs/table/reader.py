@@ -1,6 +1,7 @@
 """A table as a log."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -18,14 +19,15 @@ from roadwitness.recordings.logs.table.clock import NO_STAMP, choose_clock
 from roadwitness.recordings.logs.table.columns import VECTORS, Column, Mapping
 from roadwitness.recordings.logs.table.layout import Layout, find_table
 from roadwitness.recordings.logs.table.trips import Trips
-from roadwitness.recordings.logs.table.units import accel_scale, speed_ratios, speed_scale
+from roadwitness.recordings.logs.table.units import MIN_MOVING_M_S, accel_scale, speed_ratios, speed_scale
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import UNDATED_START_NS
 from roadwitness.values import Array, nanoseconds
 from roadwitness.values.geodesy import heading_rad
 from roadwitness.values.sensors import GRAVITY_M_S2, Fix, Velocity
 
-GPS_ROLES = ("lat", "lon", "altitude", "accuracy", "speed", "course")
+GPS_ROLES = ("lat", "lon", "altitude", "accuracy", "speed", "course", "fix")
+NO_FIX = r"(?i)\s*(?:0(?:\.0)?|false|no|none|no.?fix|v|invalid)\s*"
 HELD_ROW_NS, HELD_FIX_NS = nanoseconds(0.6), nanoseconds(2.0)
 ENOUGH_SPANS = 20
 CHUNKS_TO_CHECK = 10
@@ -53,8 +55,9 @@ class Table:
         self._clock = choose_clock(layout, params.date_order, fast=bool(self.column("ax") or self.column("gz")))
 
     def column(self, role: str) -> Column | None:
-        """Of several, the first that is not empty."""
+        """Of several, the first that is not empty. The vehicle's own speed goes before that of GPS."""
         candidates = [column for column in self.layout.columns if column.role == role]
+        candidates.sort(key=lambda column: not re.search("obd|wheel", column.heading, re.IGNORECASE))
         filled = (
             c
             for c in candidates
@@ -71,7 +74,9 @@ class Table:
             chunk = trips.select(whole)
             values, garbled = np.full((len(chunk), len(roles)), math.nan), np.zeros(len(chunk), bool)
             for i, column in enumerate(columns):
-                if column:
+                if column and column.role == "fix":
+                    values[:, i] = ~chunk[column.position].astype(str).str.fullmatch(NO_FIX, na=False)
+                elif column:
                     values[:, i] = layout.numbers(cells := chunk[column.position])
                     unread = np.isnan(values[:, i]) & cells.notna().to_numpy()
                     if unread.sum() > max(cells.notna().sum() / 2, 1):
@@ -84,7 +89,7 @@ class Table:
         trips.finish()
 
     def log(self) -> Log:
-        log = Log(self.layout.place, dated=self._clock.dated)
+        log = Log(self.layout.place, dated=self._clock.dated, notes=list(self._clock.notes))
         for channel, prefix in VECTORS.items():
             if not (channel in ("linear", "gravity") and "accel" in log.channels):
                 self._add_vector(log, channel, [prefix + axis for axis in "xyz"])
@@ -123,15 +128,17 @@ class Table:
         columns = [column for role in present if (column := self.column(role))]
         overridden = next((c.scale for c in columns if self._mapping.gives_unit(c.role)), None)
         scale = overridden or next((column.scale for column in columns if column.scale), None)
-        where = f"{log.place.name}: {columns[0].heading!r}"
+        where, stated = f"{log.place.name}: {columns[0].heading!r}", scale is not None
         if channel == "gyro":
-            log.gyro_unit_known = scale is not None
+            log.gyro_unit_known = stated
         elif len(present) == 3 and channel != "linear":
             scale, has_gravity, note = accel_scale(where, scale, values, overridden=bool(overridden))
             channel = channel if has_gravity else "linear"
             log.notes += filter(None, [note])
         else:
             channel = "linear"
+        if channel == "linear":
+            log.linear_unit_known = stated
         scale = scale or 1.0
         if scale == GRAVITY_M_S2 and columns[0].heading.lower().startswith(("accelerometeracceleration", "motion")):
             scale = -scale  # These are Core Motion's names, and its signs are opposite to ROS's.
@@ -181,6 +188,7 @@ class Table:
         """A logger that writes faster than its receiver repeats the last fix on every row; the repeats are no fixes."""
         last: list[float] = []
         sent_ns = row_ns = 0
+        was_moving = False
         for rows in self.rows(GPS_ROLES):
             used = ~np.isnan(rows.values[:, [0, 1, 4]]).all(axis=1) | rows.garbled
             lines, stamps_ns, garbled = (array[used].tolist() for array in (rows.lines, rows.stamps_ns, rows.garbled))
@@ -190,7 +198,12 @@ class Table:
                 if bad or stamp_ns == NO_STAMP:
                     yield topics.FIX, self._skipped(line)
                     continue
-                latitude, longitude, altitude_m, sigma_m, speed_m_s, course_deg = row
+                latitude, longitude, altitude_m, sigma_m, speed_m_s, course_deg, fixed = row
+                # Some loggers go on writing a speed of zero when the receiver has lost its position.
+                if fixed == 0 or (was_moving and speed_m_s == 0 and latitude != latitude):
+                    yield topics.FIX, Skipped(stamp_ns, "", "no_fix")
+                    continue
+                was_moving = speed_m_s > MIN_MOVING_M_S and latitude == latitude
                 now = [value if value == value else -1.0 for value in (latitude, longitude, speed_m_s)]
                 held = 0 < stamp_ns - row_ns < HELD_ROW_NS and stamp_ns - sent_ns < HELD_FIX_NS
                 row_ns = stamp_ns

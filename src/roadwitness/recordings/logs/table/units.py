@@ -3,7 +3,7 @@
 import numpy as np
 
 from roadwitness.errors import InputError
-from roadwitness.recordings.logs.table.columns import UNITS, Column
+from roadwitness.recordings.logs.table.columns import BRACKETED, UNITS, Column
 from roadwitness.values import SECOND_NS, Array
 from roadwitness.values.geodesy import EARTH_RADIUS_M
 from roadwitness.values.sensors import GRAVITY_M_S2
@@ -38,6 +38,8 @@ def speed_scale(where: str, column: Column, ratios: Array, *, overridden: bool) 
     """The factor to m/s, and a note when it had to be worked out."""
     hint = "State it: --set 'input.columns=speed=[km/h]'."
     if overridden or len(ratios) < MIN_SPANS:
+        if not column.scale and (bracketed := BRACKETED.fullmatch(column.heading)) and "/" in bracketed[2]:
+            raise InputError(f"{where} is in a unit that is not known. {hint}")
         assumed = (
             ""
             if column.scale
