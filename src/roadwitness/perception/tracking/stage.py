@@ -106,7 +106,9 @@ class Tracker(Stage[TrackerParams]):
 def _repeats(seen: Array, tracks: Array) -> Array:
     """Which sightings are a second box on a tracked object, such as the rider of a bicycle."""
     alike = table.FAMILY[seen["label"], None] == table.FAMILY[tracks["label"]]
-    within = intersections(seen["box"], tracks["box"]) > RIDER_SHARE * areas(seen["box"])[:, None]
+    area, track_area = areas(seen["box"])[:, None], areas(tracks["box"])
+    smaller = np.where(area < 2 * track_area, np.minimum(area, track_area), area)  # A far larger box is someone nearer.
+    within = intersections(seen["box"], tracks["box"]) > RIDER_SHARE * smaller
     on_bicycle = within & (tracks["label"] == table.LABELS.index("cyclist"))
     return np.any(alike & (on_bicycle | (iou(seen["box"], tracks["box"]) > REPEAT_IOU)), axis=1)
 
