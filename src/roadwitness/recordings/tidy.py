@@ -9,7 +9,7 @@ from typing import Any
 from roadwitness.graph import topics
 from roadwitness.graph.source import Deferred, Skipped
 from roadwitness.graph.topics import Published, Topic
-from roadwitness.values import SECOND_NS
+from roadwitness.values import DAY_NS, SECOND_NS
 from roadwitness.values.geodesy import MAX_ACCEL_M_S2, MAX_SPEED_M_S, displacement_m, is_reachable
 from roadwitness.values.sensors import Fix
 
@@ -20,7 +20,7 @@ SUDDEN = 1.6  # A step this many times the usual one is checked.
 MAX_HELD_SAMPLES, MAX_HELD_IMAGES = 4_000, 24
 FIRST_SAMPLES = 9
 LAST_GAP_NS = 600 * SECOND_NS
-WILD_START_NS = 30 * 86_400 * SECOND_NS
+WILD_START_NS = 30 * DAY_NS
 Slot = list[Published]
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 T = TypeVar("T")
 Array = NDArray[Any]
 SECOND_NS = 1_000_000_000
+DAY_NS = 86_400 * SECOND_NS
 
 
 def nanoseconds(seconds: float) -> int:

@@ -15,12 +15,12 @@ from roadwitness.recordings.footage.footage import Footage
 from roadwitness.recordings.images import Size, common_size, read_frame
 from roadwitness.recordings.kitti.raw import parse_stamp
 from roadwitness.recordings.params import InputParams
-from roadwitness.values import SECOND_NS, nanoseconds
+from roadwitness.values import DAY_NS, SECOND_NS, nanoseconds
 from roadwitness.values.sensors import LEFT_FRAME
 
 UNIX_TIME = re.compile(r"(?:^|[\W_])(1\d{9})\.?(\d{0,9})$")
 LONGEST_STEP_NS = 10 * SECOND_NS
-YEAR_NS = 365 * 86_400 * SECOND_NS
+YEAR_NS = 365 * DAY_NS
 
 
 def _unix_ns(text: str) -> int | None:

@@ -17,7 +17,7 @@ from roadwitness.graph.topics import Published
 from roadwitness.recordings.files import Place, opened, read_head
 from roadwitness.recordings.logs.log import Log
 from roadwitness.recordings.recording import UNDATED_START_NS
-from roadwitness.values import SECOND_NS
+from roadwitness.values import DAY_NS, SECOND_NS
 from roadwitness.values.geodesy import heading_rad
 from roadwitness.values.sensors import Fix, Velocity
 
@@ -29,7 +29,6 @@ MESSAGE = re.compile(
 )
 LONGEST_MESSAGE = 200
 KNOT_M_S = 1852 / 3600
-DAY_NS = 86_400 * SECOND_NS
 ROLLOVER_DAYS = 1024 * 7
 UNIX_DAY = date(1970, 1, 1).toordinal()
 METRES_PER_HDOP = 4.0

@@ -11,11 +11,10 @@ from roadwitness.recordings.logs.table.columns import Column
 from roadwitness.recordings.logs.table.layout import Layout
 from roadwitness.recordings.logs.table.time_text import MINUTES, TIME_OF_DAY, find_respelling, midnight_ns
 from roadwitness.recordings.recording import UNDATED_START_NS
-from roadwitness.values import SECOND_NS, Array
+from roadwitness.values import DAY_NS, SECOND_NS, Array
 from roadwitness.values.geodesy import MAX_SPEED_M_S
 
 NO_STAMP = np.iinfo(np.int64).min
-DAY_NS = 86_400 * SECOND_NS
 SPREADSHEET_EPOCH_NS = -25_569 * DAY_NS
 UNIX_SECONDS = (3e8, 2**31)
 DAY_AND_MONTH = re.compile(r"(?<![\d/-])(\d{1,2})([/-])(\d{1,2})\2\d{2,4}")
@@ -28,9 +27,10 @@ class Clock:
     def __init__(self, layout: Layout, column: Column, date: Column | None, date_order: str, *, fast: bool) -> None:
         """`fast` says that the rows come from an IMU, so many a second."""
         self._layout, self.column = layout, column
-        cells = [row[column.position] for row in layout.sample if column.position < len(row) and row[column.position]]
+        cells = list(filter(None, layout.sampled(column)))
         series = pd.Series(cells, dtype=object)
-        self._respelling = None if column.scale else find_respelling(series, layout.numbers(series))
+        numbers = layout.numbers(series)
+        self._respelling = None if column.scale else find_respelling(series, numbers)
         cells = [re.sub(*self._respelling, cell) for cell in cells] if self._respelling else cells
         self._turn_ns = 3600 * SECOND_NS if self._respelling is MINUTES else DAY_NS
         self.notes = []
@@ -43,17 +43,13 @@ class Clock:
         self.columns = [column, *([self._date] if self._date else [])]
         self.dated, self._scale_ns, self._zero_ns = True, 1, 0
         if self.is_text:
-            dates = (
-                [row[self._date.position] for row in layout.sample if self._date.position < len(row)]
-                if self._date
-                else cells
-            )
+            dates = layout.sampled(self._date) if self._date else cells
             self._day_first = self._find_order(dates, date_order)
             fractions = [match[5] for cell in cells if (match := TIME_OF_DAY.search(cell)) and match[4] == ":"]
             self._counted_ns = 1000 if any(len(digits) > 3 for digits in fractions) else 1_000_000
             self.dated = bool(self._date) or any(len(TIME_OF_DAY.sub("", cell)) >= 6 for cell in cells)
         else:
-            self._find_unit(layout.numbers(series), fast=fast)
+            self._find_unit(numbers, fast=fast)
         self._last_ns = self._midnights = 0
         self._synced = False
 
@@ -99,7 +95,7 @@ class Clock:
     def _row_m(self) -> float:
         """About how far the vehicle gets from row to row where it is fastest, or NaN without positions."""
         degrees = [
-            self._layout.numbers(pd.Series([row[c.position] for row in self._layout.sample if c.position < len(row)]))
+            self._layout.numbers(pd.Series(self._layout.sampled(c)))
             for c in self._layout.columns
             if c.role in ("lat", "lon")
         ]

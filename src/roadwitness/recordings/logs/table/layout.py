@@ -65,6 +65,10 @@ class Layout:
             except pd.errors.ParserError as error:
                 raise InputError(f"{self.place} cannot be read as a table: {str(error).strip()}.") from error
 
+    def sampled(self, column: Column) -> list[str]:
+        """Its cells in the sample's rows that reach it."""
+        return [row[column.position] for row in self.sample if column.position < len(row)]
+
     def numbers(self, cells: pd.Series) -> Array:
         """NaN where a cell holds no number."""
         if cells.dtype.kind in "iuf":
