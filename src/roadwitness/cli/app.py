@@ -1,35 +1,20 @@
-"""The commands. Each imports what it needs when it runs, so that `--help` is quick."""
+"""The `roadwitness` program."""
 
 import io
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from roadwitness import __version__
-from roadwitness.errors import InputError, printable, require_extra
+from roadwitness.cli.commands import calibrate, crash, fleet, run, train, vehicle
+from roadwitness.errors import InputError, printable
 from roadwitness.recordings.limits import MAX_IMAGE_PIXELS
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-Model = Annotated[
-    str | None,
-    typer.Option(help="Hub name, or a .pt, .onnx, OpenVINO or transformers model. Default: YOLO11n, else DETR."),
-]
-Config = Annotated[Path | None, typer.Option(help="A ROS 2 parameter file.")]
-Set = Annotated[
-    list[str] | None, typer.Option("--set", metavar="STAGE.NAME=VALUE", help="Set a parameter; repeatable.")
-]
-Force = Annotated[bool, typer.Option("--force", help="Replace a finished result.")]
-Seed = Annotated[int, typer.Option(min=0, max=4000, help="Seed of the simulator.")]
-
-
-def _folder(text: str) -> Path:
-    if not text.strip():
-        raise typer.BadParameter("the folder's name is empty")
-    return Path(text)
+for commands in (run, vehicle, calibrate, fleet, crash, train):
+    app.add_typer(commands.app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -43,73 +28,6 @@ def overview(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """What is around the vehicle, what is likely to hit it, and why the driving just changed."""
-
-
-@app.command()
-def run(
-    inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help="Recordings, or folders or zip files of them.")
-    ],
-    out: Annotated[
-        Path,
-        typer.Option(
-            help="Folder for the result; with several recordings, one folder each under it.",
-            parser=_folder,
-            metavar="DIR",
-        ),
-    ],
-    model: Model = None,
-    config: Config = None,
-    assignments: Set = None,
-    force: Force = False,
-) -> None:
-    """Run the whole graph over recordings."""
-    from roadwitness.cli.running import run_recordings, user_settings
-
-    raise typer.Exit(run_recordings(inputs, out, user_settings(model, config, assignments or []), force=force))
-
-
-@app.command()
-def convert(
-    recording: Annotated[Path, typer.Argument(metavar="INPUT", help="One recording.")],
-    bag: Annotated[Path, typer.Argument(metavar="BAG", help="The folder to make.", parser=_folder)],
-    config: Config = None,
-    assignments: Set = None,
-    force: Force = False,
-) -> None:
-    """Write a recording as a ROS 2 bag of standard sensor topics."""
-    from roadwitness.cli.running import run_conversion, user_settings
-
-    run_conversion(recording, bag, user_settings(None, config, assignments or []), force=force)
-
-
-@app.command()
-def demo(
-    out: Annotated[Path | None, typer.Option(help="Keep the result in this folder.")] = None,
-    model: Model = None,
-    config: Config = None,
-    assignments: Set = None,
-    seed: Seed = 0,
-    force: Force = False,
-) -> None:
-    """Render a simulated drive, and run the whole graph on its pixels."""
-    from roadwitness.cli.running import run_demo, user_settings
-
-    raise typer.Exit(run_demo(out, seed, user_settings(model, config, assignments or []), force=force))
-
-
-@app.command()
-def train(
-    out: Annotated[Path, typer.Option(help="Folder for dbn.json, som.json and guidelines.json.")],
-    seed: Seed = 0,
-    drives: Annotated[int, typer.Option(min=18, max=100_000, help="Simulated drives to fit on.")] = 900,
-    force: Force = False,
-) -> None:
-    """Fit the risk network and the map on the simulator. The defaults give the shipped models."""
-    require_extra("train", "roadwitness train", "pgmpy", "minisom", "sklearn")
-    from roadwitness.cli.training import run_training
-
-    run_training(out, seed, drives, force=force)
 
 
 def main() -> None:

@@ -18,23 +18,13 @@ from roadwitness.convert import check_target, convert
 from roadwitness.errors import InputError, printable
 from roadwitness.graph.source import Source
 from roadwitness.graph.topics import LEFT
-from roadwitness.pipeline.settings import Setting, from_assignments, from_profile, resolve
+from roadwitness.pipeline.settings import Setting, resolve
 from roadwitness.recordings.find import Found, find_recordings, open_recording, or_its_error
 from roadwitness.recordings.params import InputParams
 from roadwitness.replay import Replay
 from roadwitness.results.folder import ResultFolder
 
 log = logging.getLogger(__name__)
-
-
-def user_settings(model: str | None, config: Path | None, assignments: list[str]) -> list[Setting]:
-    if model is not None and not model.strip():
-        raise InputError("--model is empty. Name a model, or leave the option out for the default.")
-    settings = [*(from_profile(config) if config else ()), *from_assignments(assignments)]
-    if model:
-        settings.append(Setting("detector", "model", model, "--model"))
-    resolve(settings)
-    return settings
 
 
 def _input_params(settings: list[Setting]) -> InputParams:

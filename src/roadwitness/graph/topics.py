@@ -70,6 +70,7 @@ UNCOMPRESSED = {LEFT: LEFT_RAW, RIGHT: RIGHT_RAW}
 IMU = Topic("imu/data_raw", sensors.Imu, "sensor_msgs/msg/Imu", Qos.SENSOR, "Specific force and rate of turn")
 FIX = Topic("gps/fix", sensors.Fix, "sensor_msgs/msg/NavSatFix", Qos.SENSOR, "Position")
 VELOCITY = Topic("gps/vel", sensors.Velocity, "geometry_msgs/msg/TwistStamped", Qos.SENSOR, "Velocity over the ground")
+WHEEL = Topic("wheel/twist", sensors.Velocity, "geometry_msgs/msg/TwistStamped", Qos.SENSOR, "Wheel speed, if any")
 TF_STATIC = Topic("/tf_static", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.LATCHED, "Sensor mounts")
 
 TF = Topic("/tf", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.EVENT, "odom to base_link, by dead reckoning")

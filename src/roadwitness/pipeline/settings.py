@@ -12,8 +12,9 @@ from roadwitness.errors import InputError
 from roadwitness.graph.params import Params
 from roadwitness.pipeline.stages import STAGES
 from roadwitness.recordings.params import InputParams
+from roadwitness.results.params import OutputParams
 
-PARAMS_TYPES: dict[str, type[Params]] = {"input": InputParams} | {
+PARAMS_TYPES: dict[str, type[Params]] = {"input": InputParams, "output": OutputParams} | {
     name: stage.params_type for name, stage in STAGES.items()
 }
 PARAMETERS_KEY = "ros__parameters"

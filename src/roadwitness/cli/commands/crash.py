@@ -1,0 +1,5 @@
+"""`crash`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`fleet`."""
+
+import typer
+
+app = typer.Typer()

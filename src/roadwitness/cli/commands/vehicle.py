@@ -1,0 +1,5 @@
+"""`live`, `view`, `model` and `doctor`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,31 @@
+"""The driver protocol."""
+
+from collections.abc import Iterator
+from threading import Event
+from typing import Any, ClassVar, Generic
+
+from roadwitness.graph.params import Params
+from roadwitness.graph.stage import P
+from roadwitness.graph.topics import Published, Topic
+
+
+class DeviceError(Exception):
+    """The device is absent, unplugged or silent. The message names it and the cause; a host tries again."""
+
+
+class Driver(Generic[P]):
+    """Reads one device. Making one opens nothing, but raises InputError for what no reconnection can mend."""
+
+    name: ClassVar[str]
+    params_type: ClassVar[type[Params]]
+    outputs: ClassVar[tuple[Topic[Any], ...]]
+
+    def __init__(self, params: P) -> None:
+        self.params = params
+        self.warning = ""
+        """What is amiss while the device still delivers, for /diagnostics."""
+        self.details: dict[str, str] = {}
+
+    def samples(self, stopping: Event) -> Iterator[Published]:
+        """One connection: open the device, yield until `stopping` is set, and close it. Runs on its own thread."""
+        raise NotImplementedError
