@@ -52,6 +52,11 @@ class Stage(Generic[P]):
 
     def __init__(self, params: P) -> None:
         self.params = params
+        self.wanted: set[Topic[Any]] = set()
+        """The outputs for which a live host has a reader. A costly one need not be made otherwise."""
+        self.warning = ""
+        """What is amiss, for /diagnostics."""
+        self.details: dict[str, str] = {}
         self.reset()
 
     def reset(self) -> None:
