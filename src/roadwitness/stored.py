@@ -11,12 +11,18 @@ from roadwitness.errors import InputError
 T = TypeVar("T")
 
 
-def write_json(path: Path, version: int, content: dict[str, Any], *, indent: int | None = None) -> None:
+def write_text(path: Path, text: str) -> None:
     """Replace `path` in one step, so that a reader never finds half a file."""
     draft = path.with_name(f".{path.name}.draft")
-    text = json.dumps({"format_version": version, **content}, indent=indent, allow_nan=False)
-    draft.write_text(text + "\n", encoding="utf-8")
-    draft.replace(path)
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace")  # A file's name need not be valid UTF-8.
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, version: int, content: dict[str, Any], *, indent: int | None = None) -> None:
+    write_text(path, json.dumps({"format_version": version, **content}, indent=indent, allow_nan=False) + "\n")
 
 
 def read_json(path: Path, version: int, shape: type[T]) -> T:
