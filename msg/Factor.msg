@@ -2,7 +2,7 @@
 string name
 float32 strength  # 0 to 1
 builtin_interfaces/Time seen
-string signal     # what showed it: camera, imu, gps, imu+gps or setting
+string signal     # what showed it: camera, setting, or a source as in Motion
 int32 track_id    # -1 when it concerns no track
 string detail     # the object's label, or the kind of road, weather or visibility
 float32 distance_m

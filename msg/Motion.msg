@@ -1,6 +1,6 @@
 # The vehicle's own motion, low-passed, without gravity or bias. Unknown is NaN.
 std_msgs/Header header
-string source                  # imu or accelerometer, each with or without +gps; or gps
+string source                  # what was there, joined by +: imu or accelerometer, wheel, gps
 string mount                   # of the IMU: given, estimated, converging or none
 float32 speed_m_s
 float32 forward_accel_m_s2

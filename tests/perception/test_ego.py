@@ -1,9 +1,10 @@
+import heapq
 import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import at, nearest, run_stages
+from helpers import at, nearest, run_stages, seconds
 
 from roadwitness.graph import topics
 from roadwitness.perception.ego.stage import Ego, EgoParams
@@ -11,6 +12,7 @@ from roadwitness.recordings.find import open_recording
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.rig import Rig
 from roadwitness.simulator.script import Scenario, Script, SpeedChange
+from roadwitness.values.sensors import Velocity
 
 # Speeds up, takes a left and a right bend, brakes at 4 m/s2 from 40 s on, then takes a left bend of 50 m radius.
 CHANGES = (SpeedChange(3, 15, 1.5), SpeedChange(25, 12, 1), SpeedChange(32, 20, 1.5), SpeedChange(40, 10, 4))
@@ -78,6 +80,59 @@ def test_speed_becomes_unknown_after_gps_is_lost():
     values = motions(edit=lambda samples: (s for s in samples if s[0] is topics.IMU or s[1].stamp_ns < at(20)))
     assert nearest(values, 24).speed_m_s == pytest.approx(15, abs=0.7)
     assert math.isnan(nearest(values, 35).speed_m_s)
+
+
+def with_wheels(scenario, until_s=math.inf, gps_until_s=math.inf, gps_scale=1.0):
+    """An edit that adds the true speed at 20 Hz as the wheels', and spoils or ends GPS."""
+    world = SimulatedDrive(scenario).world
+    times_s = np.arange(0, min(until_s, scenario.duration_s), 0.05)
+    wheels = [(topics.WHEEL, Velocity(at(t), abs(world.ego_velocity[world.index(t)]))) for t in times_s]
+
+    def edit(samples):
+        kept = [
+            (topic, replace(value, speed_m_s=gps_scale * value.speed_m_s) if topic is topics.VELOCITY else value)
+            for topic, value in samples
+            if topic not in (topics.FIX, topics.VELOCITY) or seconds(value.stamp_ns) < gps_until_s
+        ]
+        return heapq.merge(kept, wheels, key=lambda sample: sample[1].stamp_ns)
+
+    return edit
+
+
+@pytest.mark.parametrize(("imu_hz", "source"), [(50, "imu+wheel+gps"), (0, "wheel+gps")])
+def test_wheel_speed_is_preferred_and_gps_still_gives_the_course(imu_hz, source):
+    values = motions(replace(RIG, imu_hz=imu_hz), with_wheels(DRIVE, gps_scale=1.2))
+    assert nearest(values, 52).source == source
+    assert mean(values, "speed_m_s", 51, 55) == pytest.approx(10, abs=0.05)
+    assert mean(values, "forward_accel_m_s2", 41.4, 42.3) == pytest.approx(-4, abs=0.3)
+    assert mean(values, "yaw_rate_rad_s", 51, 55) == pytest.approx(10 / 50, abs=0.02)
+
+
+@pytest.mark.parametrize("imu_hz", [50, 0])
+def test_gps_speed_takes_over_when_the_wheels_fall_silent(imu_hz):
+    values = motions(replace(RIG, imu_hz=imu_hz), with_wheels(DRIVE, until_s=15, gps_scale=1.2))
+    assert nearest(values, 14).speed_m_s == pytest.approx(15, abs=0.1)
+    assert "wheel" not in nearest(values, 17).source
+    assert mean(values, "speed_m_s", 17, 22) == pytest.approx(18, abs=0.3)
+    assert all(math.isfinite(value.speed_m_s) for value in values[2:])
+
+
+@pytest.mark.parametrize("wheels", [True, False])
+@pytest.mark.parametrize("known", [True, False])
+def test_through_a_minute_without_gps_speed_is_right_or_unknown(wheels, known):
+    drive, rig = replace(DRIVE, duration_s=80), replace(RIG, imu_mount_known=known)
+    world = SimulatedDrive(drive).world
+    values = motions(rig, with_wheels(drive, math.inf if wheels else 0, gps_until_s=20), drive)
+    lost = [value for value in values if value.stamp_ns > at(20)]
+    errors = np.array([abs(v.speed_m_s - abs(world.ego_velocity[world.index(seconds(v.stamp_ns))])) for v in lost])
+    assert np.nanmax(errors) < (0.3 if wheels else 1.5)
+    assert np.isfinite(errors).all() if wheels else np.isnan(errors[len(errors) // 6 :]).all()
+
+
+def test_wheels_without_gps_reveal_the_mount():
+    values = motions(replace(RIG, gps_hz=0, imu_turn_rad=(0.3, 0.2, 2.0), imu_mount_known=False), with_wheels(DRIVE))
+    assert (nearest(values, 30).mount, nearest(values, 30).source) == ("estimated", "imu+wheel")
+    assert mean(values, "forward_accel_m_s2", 41.2, 42.3) == pytest.approx(-4, abs=0.3)
 
 
 def test_a_gps_jump_and_a_nan_cost_only_their_samples():

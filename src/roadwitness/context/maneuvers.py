@@ -116,7 +116,7 @@ class Maneuvers(Stage[ManeuverParams]):
         if all(speed < self.params.min_speed_m_s for speed in speeds):
             return
         # Positions catch up in a rush after a bad patch, so from GPS alone only braking may rest on a single fix.
-        if episode.last.source == "gps" and signal != "braking" and episode.duration_s < MIN_GPS_DURATION_S:
+        if episode.last.mount == "none" and signal != "braking" and episode.duration_s < MIN_GPS_DURATION_S:
             return
         if signal in self._plain:
             name, threshold = self._plain[signal]
@@ -130,7 +130,7 @@ class Maneuvers(Stage[ManeuverParams]):
             yield from self._on_lobes(now_ns)
             if episode.peak >= self.params.turn_m_s2:
                 yield self._found("sharp_turn", episode, self.params.turn_m_s2, now_ns, signal)
-        elif episode.duration_s >= MIN_LOBE_S and episode.last.source != "gps":  # A fix a second misses the shape.
+        elif episode.duration_s >= MIN_LOBE_S and episode.last.mount != "none":  # A fix a second misses the shape.
             self._lobes.append((signal, episode))
 
     def _on_lobes(self, now_ns: int) -> Iterator[Published]:
@@ -194,7 +194,7 @@ def _signals(earlier: Motion, motion: Motion) -> dict[str, float]:
             slip = abs(left) - horizontal if can_slip else math.nan
             left = math.copysign(horizontal, left)
     span_ns = motion.stamp_ns - earlier.stamp_ns
-    if motion.source != "gps" and earlier.mount == motion.mount and span_ns >= JERK_SPAN_NS:
+    if motion.mount != "none" and earlier.mount == motion.mount and span_ns >= JERK_SPAN_NS:
         change = math.hypot(forward - earlier.forward_accel_m_s2, left - earlier.left_accel_m_s2)
         jerk = (change if mounted else abs(horizontal - earlier.horizontal_accel_m_s2)) * SECOND_NS / span_ns
     return {

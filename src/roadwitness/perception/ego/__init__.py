@@ -1,1 +1,1 @@
-"""The vehicle's own motion from IMU and GPS."""
+"""The vehicle's own motion from IMU, wheels and GPS."""

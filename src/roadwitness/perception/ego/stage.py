@@ -8,27 +8,20 @@ from roadwitness.graph import topics
 from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.stage import Input, Stage, Timing
 from roadwitness.graph.topics import Published
+from roadwitness.perception.ego.filters import LowPass, Mean, Pose
 from roadwitness.perception.ego.gps import STALE_NS, GpsMotion, rates
 from roadwitness.perception.ego.mount import Mount, dot
 from roadwitness.values import SECOND_NS, nanoseconds
 from roadwitness.values.driving import Motion
 from roadwitness.values.frames import Mounts
-from roadwitness.values.sensors import (
-    BASE_FRAME,
-    ODOMETRY_FRAME,
-    Fix,
-    Imu,
-    Transform,
-    Transforms,
-    Vector,
-    Velocity,
-)
+from roadwitness.values.sensors import BASE_FRAME, ODOMETRY_FRAME, Fix, Imu, Transform, Transforms, Velocity
 
 SLOWEST_IMU_NS = nanoseconds(0.3)
 IMU_GAP_NS = nanoseconds(0.5)
 MAX_DRIVING_M_S2 = 20.0
 INTERVAL_NS = nanoseconds(0.9)
 DEAD_RECKONING_NS = nanoseconds(8.0)
+WHEEL_STALE_NS = nanoseconds(1.2)  # A diagnostic port may give only one reading a second.
 SPEED_TIME_S = 0.3
 
 
@@ -38,24 +31,6 @@ class EgoParams(Params):
     mount: Literal["auto", "estimate"] = option("auto", "`auto` takes the IMU's mount from TF when TF has it")
 
 
-class _Mean:
-    """Running mean of accelerometer and gyro."""
-
-    def __init__(self) -> None:
-        self._rows: list[tuple[float, ...]] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._rows)
-
-    def add(self, accel: Vector, gyro: Vector) -> None:
-        self._rows.append(accel + gyro)
-
-    def take(self) -> tuple[Vector, Vector]:
-        rows, self._rows = self._rows, []
-        ax, ay, az, gx, gy, gz = (sum(column) / len(rows) for column in zip(*rows, strict=True))
-        return (ax, ay, az), (gx, gy, gz)
-
-
 class Ego(Stage[EgoParams]):
     """Each output depends only on samples up to its own stamp."""
 
@@ -63,6 +38,7 @@ class Ego(Stage[EgoParams]):
     params_type = EgoParams
     inputs = (
         Input(topics.IMU, "on_imu"),
+        Input(topics.WHEEL, "on_wheel", Timing.UNAWAITED),
         Input(topics.FIX, "on_fix", Timing.UNAWAITED),
         Input(topics.VELOCITY, "on_velocity", Timing.UNAWAITED),
         Input(topics.TF_STATIC, "on_static", Timing.IMMEDIATE),
@@ -75,15 +51,19 @@ class Ego(Stage[EgoParams]):
         super().__init__(params)
 
     def reset(self) -> None:
-        self._gps = GpsMotion()
+        self._gps, self._wheels = GpsMotion(), GpsMotion()
         self._mount: Mount | None = None
-        self._tick, self._interval = _Mean(), _Mean()
-        self._interval_start: Velocity | None = None
         self._has_gyro = False
-        self._interval_ns = self._sample_ns = self._imu_ns = self._gps_ns = self._output_ns = -(2**62)
-        self._sections: tuple[list[float], list[float]] | None = None
+        self._sample_ns = self._imu_ns = self._speed_ns = self._output_ns = -(2**62)
+        self._wheel = Velocity(-(2**62), math.nan)
         self._speed_m_s = self._yaw_rate_rad_s = math.nan
-        self._jolt_m_s2 = self._x_m = self._y_m = self._yaw_rad = 0.0
+        self._jolt_m_s2, self._pose = 0.0, Pose()
+        self._forget_readings(-(2**62))
+
+    def _forget_readings(self, stamp_ns: int) -> None:
+        self._tick, self._interval, self._low_pass = Mean(), Mean(), LowPass(self.params.cutoff_hz)
+        self._interval_start: Velocity | None = None
+        self._interval_ns = stamp_ns
 
     def on_static(self, static: Transforms) -> None:
         self._mounts.add(static)
@@ -94,8 +74,7 @@ class Ego(Stage[EgoParams]):
         stamp_ns, accel, mount = sample.stamp_ns, sample.accel_m_s2, self._mount
         step_ns, self._sample_ns = stamp_ns - self._sample_ns, stamp_ns
         if step_ns > SLOWEST_IMU_NS:  # After a gap, or from a logger so slow that it shows only vibration.
-            self._tick, self._interval, self._sections = _Mean(), _Mean(), None
-            self._interval_start, self._interval_ns = None, stamp_ns
+            self._forget_readings(stamp_ns)
             return None
         if mount is None:
             pose = self._mounts.pose(sample.frame_id) if self.params.mount == "auto" else None
@@ -115,27 +94,48 @@ class Ego(Stage[EgoParams]):
     def on_fix(self, fix: Fix) -> Iterator[Published]:
         return self._from_gps(self._gps.add_fix(fix))
 
+    def on_wheel(self, wheel: Velocity) -> Iterator[Published]:
+        if accepted := self._wheels.add_velocity(Velocity(wheel.stamp_ns, abs(wheel.speed_m_s))):
+            self._wheel = accepted
+            yield from self._from_speed(accepted)
+            if not self._gps.is_fresh(wheel.stamp_ns):
+                self._close_interval(accepted)
+
+    def _has_wheels(self, stamp_ns: int) -> bool:
+        return stamp_ns - self._wheel.stamp_ns <= WHEEL_STALE_NS
+
     def _from_gps(self, velocity: Velocity | None) -> Iterator[Published]:
         if velocity is None:
             return
-        stamp_ns, gps = velocity.stamp_ns, self._gps
-        has_imu = stamp_ns - self._imu_ns <= IMU_GAP_NS
-        if has_imu and math.isfinite(self._speed_m_s):
-            gain = -math.expm1((self._gps_ns - stamp_ns) / SECOND_NS / SPEED_TIME_S)
+        if self._has_wheels(velocity.stamp_ns):
+            velocity = Velocity(velocity.stamp_ns, self._wheel.speed_m_s, velocity.heading_rad)
+        else:
+            yield from self._from_speed(velocity)
+        self._close_interval(velocity)
+
+    def _from_speed(self, velocity: Velocity) -> Iterator[Published]:
+        stamp_ns = velocity.stamp_ns
+        has_imu, has_wheels = stamp_ns - self._imu_ns <= IMU_GAP_NS, self._has_wheels(stamp_ns)
+        if has_imu and not has_wheels and math.isfinite(self._speed_m_s):
+            gain = -math.expm1((self._speed_ns - stamp_ns) / SECOND_NS / SPEED_TIME_S)
             self._speed_m_s += gain * (velocity.speed_m_s - self._speed_m_s)
         else:
             self._speed_m_s = velocity.speed_m_s
-        self._gps_ns = stamp_ns
-        if has_imu:
-            self._close_interval(velocity)
-        elif stamp_ns - self._output_ns >= self._period_ns:
-            left_m_s2 = velocity.speed_m_s * gps.yaw_rate_rad_s
-            accelerations = (gps.accel_m_s2, left_m_s2, math.hypot(gps.accel_m_s2, left_m_s2), math.nan)
-            yield from self._output(stamp_ns, "gps", "none", accelerations, gps.yaw_rate_rad_s, gps.yaw_rate_rad_s)
+        self._speed_ns = stamp_ns
+        if not has_imu and stamp_ns - self._output_ns >= self._period_ns:
+            has_gps = not has_wheels or self._gps.is_fresh(stamp_ns)
+            forward = (self._wheels if has_wheels else self._gps).accel_m_s2
+            yaw_rate = self._gps.yaw_rate_rad_s if has_gps else math.nan
+            left = velocity.speed_m_s * yaw_rate
+            source = "wheel" + "+gps" * has_gps if has_wheels else "gps"
+            accelerations = (forward, left, math.hypot(forward, left), math.nan)
+            yield from self._output(stamp_ns, source, "none", accelerations, yaw_rate, yaw_rate)
 
     def _close_interval(self, velocity: Velocity) -> None:
         start = self._interval_start
-        if start and velocity.stamp_ns - start.stamp_ns < INTERVAL_NS:
+        if velocity.stamp_ns - self._imu_ns > IMU_GAP_NS or (
+            start and velocity.stamp_ns - start.stamp_ns < INTERVAL_NS
+        ):
             return
         if self._interval and self._mount:
             means = self._interval.take()
@@ -147,13 +147,13 @@ class Ego(Stage[EgoParams]):
     def _from_imu(self, stamp_ns: int, mount: Mount) -> Iterator[Published]:
         accel, gyro = self._tick.take()
         self._interval.add(accel, gyro)
-        has_gps = self._gps.is_fresh(stamp_ns)
-        if not has_gps and stamp_ns - self._interval_ns >= INTERVAL_NS:
+        has_gps, has_wheels = self._gps.is_fresh(stamp_ns), self._has_wheels(stamp_ns)
+        if not (has_gps or has_wheels) and stamp_ns - self._interval_ns >= INTERVAL_NS:
             means = self._interval.take()
             mount.observe(means[0], means[1] if self._has_gyro else None, math.nan, math.nan, math.nan)
             self._interval_ns = stamp_ns
         elapsed_s = min(stamp_ns - self._output_ns, IMU_GAP_NS) / SECOND_NS
-        ax, ay, az, gx, gy, gz = self._low_pass([*accel, *gyro], elapsed_s)
+        ax, ay, az, gx, gy, gz = self._low_pass.update([*accel, *gyro], elapsed_s)
 
         forward = left = horizontal = jolt = math.nan
         yaw_rate = raw_yaw_rate = self._gps.yaw_rate_rad_s if has_gps else math.nan
@@ -166,24 +166,16 @@ class Ego(Stage[EgoParams]):
             jolt, self._jolt_m_s2 = self._jolt_m_s2, 0.0
             if mount.forward and mount.left:
                 forward, left = dot(linear, mount.forward), dot(linear, mount.left)
-        if stamp_ns - self._gps_ns > (DEAD_RECKONING_NS if math.isfinite(forward) else STALE_NS):
+        if stamp_ns - self._speed_ns > (DEAD_RECKONING_NS if math.isfinite(forward) else STALE_NS):
             self._speed_m_s = math.nan
         elif math.isfinite(forward):
             self._speed_m_s = max(self._speed_m_s + forward * elapsed_s, 0.0)
-        elif has_gps:  # Until the mount is known, GPS gives the directions.
-            forward, left = self._gps.accel_m_s2, self._speed_m_s * yaw_rate
-        source = ("imu" if self._has_gyro else "accelerometer") + "+gps" * has_gps
+        elif has_gps or has_wheels:  # Until the mount is known, the speed gives the directions.
+            forward, left = (self._wheels if has_wheels else self._gps).accel_m_s2, self._speed_m_s * yaw_rate
+        source = ("imu" if self._has_gyro else "accelerometer") + "+wheel" * has_wheels + "+gps" * has_gps
         yield from self._output(
             stamp_ns, source, mount.state, (forward, left, horizontal, jolt), yaw_rate, raw_yaw_rate
         )
-
-    def _low_pass(self, sample: list[float], elapsed_s: float) -> list[float]:
-        gain = -math.expm1(-math.tau * self.params.cutoff_hz * elapsed_s)
-        first, second = self._sections or (sample, sample)
-        first = [old + gain * (new - old) for old, new in zip(first, sample, strict=True)]
-        second = [old + gain * (new - old) for old, new in zip(second, first, strict=True)]
-        self._sections = first, second
-        return second
 
     def _output(
         self,
@@ -197,14 +189,9 @@ class Ego(Stage[EgoParams]):
         if stamp_ns - self._output_ns <= STALE_NS:
             elapsed_s = (stamp_ns - self._output_ns) / SECOND_NS
             # The pose integrates the unfiltered rate, because the filter's delay would move every track in a turn.
-            turn_rad = (raw_yaw_rate_rad_s + self._yaw_rate_rad_s) / 2 * elapsed_s
-            turn_rad = turn_rad if math.isfinite(turn_rad) else 0.0
-            if math.isfinite(self._speed_m_s):
-                self._x_m += self._speed_m_s * elapsed_s * math.cos(self._yaw_rad + turn_rad / 2)
-                self._y_m += self._speed_m_s * elapsed_s * math.sin(self._yaw_rad + turn_rad / 2)
-            self._yaw_rad += turn_rad
+            self._pose.advance(self._speed_m_s * elapsed_s, (raw_yaw_rate_rad_s + self._yaw_rate_rad_s) / 2 * elapsed_s)
         self._output_ns, self._yaw_rate_rad_s = stamp_ns, raw_yaw_rate_rad_s
-        x, y, yaw = self._x_m, self._y_m, self._yaw_rad
+        x, y, yaw = self._pose.x_m, self._pose.y_m, self._pose.yaw_rad
         yield topics.MOTION, Motion(stamp_ns, source, mount, self._speed_m_s, *accelerations, yaw_rate_rad_s, x, y, yaw)
         pose = Transform(ODOMETRY_FRAME, BASE_FRAME, (x, y, 0.0), (0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2)))
         yield topics.TF, Transforms(stamp_ns, (pose,))

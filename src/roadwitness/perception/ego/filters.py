@@ -1,0 +1,53 @@
+"""Averaging, smoothing and integrating the sensors' readings."""
+
+import math
+
+from roadwitness.values.sensors import Vector
+
+
+class Mean:
+    """Running mean of accelerometer and gyro."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[float, ...]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._rows)
+
+    def add(self, accel: Vector, gyro: Vector) -> None:
+        self._rows.append(accel + gyro)
+
+    def take(self) -> tuple[Vector, Vector]:
+        rows, self._rows = self._rows, []
+        ax, ay, az, gx, gy, gz = (sum(column) / len(rows) for column in zip(*rows, strict=True))
+        return (ax, ay, az), (gx, gy, gz)
+
+
+class LowPass:
+    """Two first-order sections, which start from the first sample."""
+
+    def __init__(self, cutoff_hz: float) -> None:
+        self._cutoff_hz = cutoff_hz
+        self._sections: tuple[list[float], list[float]] | None = None
+
+    def update(self, sample: list[float], elapsed_s: float) -> list[float]:
+        gain = -math.expm1(-math.tau * self._cutoff_hz * elapsed_s)
+        first, second = self._sections or (sample, sample)
+        first = [old + gain * (new - old) for old, new in zip(first, sample, strict=True)]
+        second = [old + gain * (new - old) for old, new in zip(second, first, strict=True)]
+        self._sections = first, second
+        return second
+
+
+class Pose:
+    """Dead reckoning. It stands still while the speed is unknown, and goes straight while the rate of turn is."""
+
+    def __init__(self) -> None:
+        self.x_m = self.y_m = self.yaw_rad = 0.0
+
+    def advance(self, distance_m: float, turn_rad: float) -> None:
+        turn_rad = turn_rad if math.isfinite(turn_rad) else 0.0
+        if math.isfinite(distance_m):
+            self.x_m += distance_m * math.cos(self.yaw_rad + turn_rad / 2)
+            self.y_m += distance_m * math.sin(self.yaw_rad + turn_rad / 2)
+        self.yaw_rad += turn_rad
