@@ -2,7 +2,7 @@ import numpy as np
 from helpers import play
 
 from roadwitness.context.history import COLUMN, WINDOWS
-from roadwitness.context.som import SHIPPED, Som
+from roadwitness.context.som import RECENCY, SHIPPED, Som
 from roadwitness.graph import topics
 from roadwitness.simulator.rig import Rig
 from roadwitness.simulator.script import Scenario, Script, SpeedChange
@@ -27,7 +27,8 @@ def test_a_result_gives_an_example_for_each_window_and_each_maneuver_also_when_i
 def test_refitting_on_calm_drives_learns_them_and_keeps_the_causes_that_they_never_show():
     examples = np.repeat(recorded_grids(recorded(Scenario("wet", 50, Script(speed_m_s=30), weather="rain"))), 40, 0)
     maps = [start := Som.read(SHIPPED), refit(examples, start, 0)]
-    before, after = (np.nansum((som.codebook[som.match(examples[-1])[0]] - examples[-1]) ** 2) for som in maps)
+    errors = [(som.codebook[som.match(examples[-1])[0]] - examples[-1]) * RECENCY for som in maps]
+    before, after = np.nansum(np.square(errors), axis=(1, 2))
     assert after < before / 4
     grid = np.zeros((WINDOWS, len(FACTORS)))
     grid[-1] = np.isin(FACTORS, ("abrupt_stop", "pedestrian_crossing"))
