@@ -1,0 +1,1 @@
+"""Collisions: detecting one in the IMU, and reconstructing EES, delta-v and fault shares."""
