@@ -8,9 +8,9 @@ from helpers import at, play
 from roadwitness.graph import topics
 from roadwitness.messages import standard
 from roadwitness.messages.codec import decode_result, encode
+from roadwitness.messages.own import value_type_of
 from roadwitness.messages.typestore import STORE
 from roadwitness.simulator.demo import demo_scenario
-from roadwitness.values import driving, objects
 from roadwitness.values.sensors import Disparity, Fix, Imu, Velocity
 
 
@@ -31,15 +31,18 @@ def published():
 
 @pytest.mark.parametrize("name", [name for name in STORE.types if name.startswith("roadwitness_msgs")])
 def test_a_value_has_the_fields_of_its_message(name):
-    short = name.rpartition("/")[2]
-    value_type = getattr(objects, short, None) or getattr(driving, short)
+    value_type = value_type_of(name)
     fields = [field.name.replace("stamp_ns", "header").removesuffix("_ns") for field in dataclasses.fields(value_type)]
     assert fields == [field for field, _ in STORE.fielddefs[name][1]]
 
 
 @pytest.mark.parametrize(
     "topic",
-    [t for t in topics.TOPICS if t.message_type.startswith("roadwitness") and t is not topics.DETECTIONS],
+    [
+        t
+        for t in topics.TOPICS
+        if t.message_type.startswith("roadwitness") and t not in (topics.DETECTIONS, topics.IMPACTS)
+    ],
     ids=lambda topic: topic.name,
 )
 def test_results_survive_the_trip_through_cdr(published, topic):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, Protocol, TypeVar
 
-from roadwitness.values import drawings, driving, objects, sensors
+from roadwitness.values import crash, drawings, driving, objects, sensors
 
 
 class Stamped(Protocol):
@@ -78,11 +78,15 @@ DETECTIONS = _own("detections", objects.Detections, Qos.STATE, "Boxes, lamps and
 MEASUREMENTS = _own("measurements", objects.Measurements, Qos.STATE, "Detections with a range")
 DISPARITY = Topic("disparity", sensors.Disparity, "stereo_msgs/msg/DisparityImage", Qos.SENSOR, "With `depth.dense`")
 MOTION = _own("motion", driving.Motion, Qos.STATE, "The vehicle's own motion")
+IMU_MOUNT = Topic(
+    "imu/mount", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.STATE, "The IMU's rotation, once it is estimated"
+)
 TRACKS = _own("tracks", objects.Tracks, Qos.STATE, "Road users with position and velocity")
 RISKS = _own("risks", objects.Risks, Qos.STATE, "Intention, paths and collision probability")
 WARNINGS = _own("warnings", objects.CollisionWarning, Qos.EVENT, "Start and end of each collision warning")
 MANEUVERS = _own("maneuvers", driving.Maneuver, Qos.EVENT, "Harsh maneuvers, as each ends")
 ROAD_BUMPS = _own("road_bumps", driving.Maneuver, Qos.EVENT, "Jolts from the road")
+IMPACTS = _own("impacts", crash.Impact, Qos.EVENT, "Crash pulses, with the seconds before")
 SCENE = _own("scene", driving.Scene, Qos.STATE, "Micro-events")
 CAUSES = _own("causes", driving.Cause, Qos.EVENT, "Ranked factors for each maneuver")
 WINDOWS = _own("windows", driving.Window, Qos.EVENT, "The driving score and its terms")

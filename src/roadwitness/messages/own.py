@@ -12,9 +12,14 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 
 from roadwitness.messages.typestore import STORE, header, nanoseconds_of, time
-from roadwitness.values import driving, objects
+from roadwitness.values import crash, driving, objects
 
 Convert = Callable[[Any], Any]
+
+
+def value_type_of(message_type: str) -> Any:
+    name = message_type.rpartition("/")[2]
+    return next(getattr(module, name) for module in (objects, driving, crash) if hasattr(module, name))
 
 
 def _fields(message_type: str, frame_id: str) -> list[tuple[str, str, Convert | None, Convert | None]]:
@@ -49,7 +54,7 @@ def converters(message_type: str, frame_id: str) -> tuple[Convert, Convert]:
     message_names, value_names, encoders, decoders = zip(*_fields(message_type, frame_id), strict=True)
     read_value, read_message = attrgetter(*value_names), attrgetter(*message_names)
     message_class = STORE.types[message_type]
-    value_class = getattr(objects, short := message_type.rpartition("/")[2], None) or getattr(driving, short)
+    value_class = value_type_of(message_type)
 
     def convert(steps: tuple[Convert | None, ...], items: tuple[Any, ...]) -> list[Any]:
         return [step(item) if step else item for step, item in zip(steps, items, strict=True)]

@@ -7,6 +7,7 @@ from roadwitness.context.maneuvers import Maneuvers
 from roadwitness.context.scene import SceneStage
 from roadwitness.context.stage import Context
 from roadwitness.context.text.stage import Explainer
+from roadwitness.crash.stage import ImpactStage
 from roadwitness.graph.params import Params
 from roadwitness.graph.stage import Stage
 from roadwitness.perception.depth.stage import Depth
@@ -19,7 +20,19 @@ from roadwitness.views.markers import Markers
 # Upstream first.
 STAGES: dict[str, type[Stage[Any]]] = {
     stage.name: stage
-    for stage in (Detector, Depth, Ego, Tracker, RiskStage, SceneStage, Maneuvers, Context, Explainer, Markers)
+    for stage in (
+        Detector,
+        Depth,
+        Ego,
+        Tracker,
+        RiskStage,
+        SceneStage,
+        Maneuvers,
+        Context,
+        Explainer,
+        ImpactStage,
+        Markers,
+    )
 }
 
 

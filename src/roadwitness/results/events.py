@@ -4,9 +4,11 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from roadwitness.crash.recorded import sentence
 from roadwitness.graph import topics
 from roadwitness.graph.topics import Topic
 from roadwitness.values import SECOND_NS
+from roadwitness.values.crash import Impact
 from roadwitness.values.driving import NO_TRACK, Explanation, Factor, Maneuver, Narration, Window
 from roadwitness.values.objects import CollisionWarning
 
@@ -14,6 +16,7 @@ EVENT_TOPICS: tuple[Topic[Any], ...] = (
     topics.MANEUVERS,
     topics.ROAD_BUMPS,
     topics.WARNINGS,
+    topics.IMPACTS,
     topics.EXPLANATIONS,
     topics.WINDOWS,
     topics.NARRATION,
@@ -60,6 +63,14 @@ class Events:
             event["evidence"] = _fields(value.track, "track_id label box source") | _fields(
                 value.risk, "collision_probability ttc_s gap_m closing_speed_m_s path_offset_m intention table"
             )
+        elif isinstance(value, Impact):
+            event = self._head("impact", "impact", value.start_ns, value.end_ns) | {
+                "text": sentence(value),
+                "delta_v_kmh": 3.6 * value.delta_v_m_s,
+            }
+            event |= _fields(value, "direction_rad peak_m_s2 clipped cut_short sample_rate_hz speeds_m_s traffic_light")
+            others = (_fields(track, "track_id label x_m y_m heading_rad") for track in value.other)
+            event["other"] = next((other | {"speed_m_s": value.other_speed_m_s} for other in others), None)
         elif isinstance(value, Explanation):
             cause, maneuver = value.cause, value.cause.maneuver
             event = self._head("explanation", maneuver.name, maneuver.start_ns, maneuver.end_ns) | _fields(
