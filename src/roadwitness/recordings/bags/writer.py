@@ -65,7 +65,11 @@ class BagWriter:
             self._connections[topic] = self._writer.add_connection(
                 topic.full_name, topic.message_type, typestore=STORE, offered_qos_profiles=[_profile(topic.qos)]
             )
-        self._writer.write(self._connections[topic], value.stamp_ns + self._shift_ns, encode(topic, value))
+        self._writer.write(self._connections[topic], self.logged_ns(value.stamp_ns), encode(topic, value))
+
+    def logged_ns(self, stamp_ns: int) -> int:
+        """Where a stamp of the present stretch lies in the bag."""
+        return stamp_ns + self._shift_ns
 
     def close(self) -> None:
         self._writer.set_custom_data(VERSION_KEY, str(FORMAT_VERSION))
