@@ -8,6 +8,9 @@ from roadwitness.graph.params import Params
 from roadwitness.graph.stage import P
 from roadwitness.graph.topics import Published, Topic
 
+SILENT_S = 1.0
+"""How long a device that has been delivering may stay silent."""
+
 
 class DeviceError(Exception):
     """The device is absent, unplugged or silent. The message names it and the cause; a host tries again."""

@@ -19,6 +19,20 @@ def pose_matrix(rotation: Array, translation_m: Array | tuple[float, ...]) -> Ar
     return pose
 
 
+def from_degrees(roll: float | None, pitch: float | None, yaw: float | None) -> Array:
+    """The rotation by these angles about the parent's fixed x, y and z axes, as in URDF. One not given is zero."""
+    x, y, z = (cv2.Rodrigues(turn)[0] for turn in np.diag(np.radians([roll or 0.0, pitch or 0.0, yaw or 0.0])))
+    return z @ y @ x
+
+
+def to_degrees(rotation: Array) -> tuple[float, float, float]:
+    """Roll, pitch and yaw. The roll is whatever the other two leave, so the three also hold at a pitch of 90."""
+    pitch = math.degrees(math.atan2(-rotation[2, 0], math.hypot(rotation[0, 0], rotation[1, 0])))
+    yaw = math.degrees(math.atan2(rotation[1, 0], rotation[0, 0]))
+    rest = from_degrees(0.0, pitch, yaw).T @ rotation
+    return math.degrees(math.atan2(rest[2, 1], rest[1, 1])), pitch, yaw
+
+
 def to_transform(parent: str, child: str, pose: Array) -> Transform:
     turn = cv2.Rodrigues(pose[:3, :3])[0].ravel()
     angle = float(np.linalg.norm(turn))
