@@ -39,7 +39,7 @@ class RiskStage(Stage[RiskParams]):
 
     def __init__(self, params: RiskParams) -> None:
         super().__init__(params)
-        self._network = Network.read(Path(params.model or SHIPPED).expanduser())
+        self.network = Network.read(Path(params.model or SHIPPED).expanduser())
 
     def reset(self) -> None:
         self._beliefs: dict[int, list[float]] = {}
@@ -63,7 +63,7 @@ class RiskStage(Stage[RiskParams]):
     def _risks(self, tracks: Tracks, path: EgoPath, elapsed_s: float) -> tuple[Risk, ...]:
         near = approach(tracks, path, self.params.front_m, self.params.width_m)
         belief = np.array([self._beliefs.get(track.track_id, NO_BELIEF) for track in tracks.objects])
-        table = self._network.step(belief, belief.sum(axis=1) == 0, observe(near), elapsed_s)
+        table = self.network.step(belief, belief.sum(axis=1) == 0, observe(near), elapsed_s)
         intention = table.sum(axis=1)
         ttc_s = np.where((near.arrival_s < NEVER_S) & (near.miss_m < COURSE_MARGIN_M), near.arrival_s, math.nan)
         routes = paths.predicted_paths(near, over_ground=math.isfinite(tracks.ego_speed_m_s))

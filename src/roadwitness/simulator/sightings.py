@@ -35,6 +35,14 @@ def true_boxes(world: World, rig: Rig, time_s: float) -> tuple[Array, Array, Arr
     return clipped(boxes, rig.width, rig.height), corners.real.min(axis=1), corners.imag.mean(axis=1)
 
 
+def in_sight(boxes: Array, range_m: Array) -> Array:
+    """Which actors are in the image, large enough, and not mostly behind another."""
+    sides_px = boxes[:, 2:] - boxes[:, :2]
+    seen = (range_m > 1) & (sides_px[:, 1] > MIN_HEIGHT_PX) & (sides_px[:, 0] > 4)
+    hidden = (intersections(boxes, boxes) * (seen & (range_m < range_m[:, None]))).max(axis=1)
+    return seen & (hidden < MAX_HIDDEN_SHARE * areas(boxes))
+
+
 class Sightings:
     """Errors wander from frame to frame as well as jitter, as those of a real detector do."""
 
@@ -55,9 +63,7 @@ class Sightings:
 
         boxes, range_m, lateral_m = true_boxes(world, rig, time_s)
         sides_px = boxes[:, 2:] - boxes[:, :2]
-        seen = (range_m > 1) & (sides_px[:, 1] > MIN_HEIGHT_PX) & (sides_px[:, 0] > 4)
-        hidden = (intersections(boxes, boxes) * (seen & (range_m < range_m[:, None]))).max(axis=1)
-        seen &= (hidden < MAX_HIDDEN_SHARE * areas(boxes)) & (rng.random(len(boxes)) > MISS_CHANCE)
+        seen = in_sight(boxes, range_m) & (rng.random(len(boxes)) > MISS_CHANCE)
         cut: Any = cut_edges(boxes, rig.width, rig.height).any(axis=1)
         edge_sigma_px = EDGE_SIGMA_PX + EDGE_SIGMA_SHARE * np.tile(sides_px, 2)
         boxes = clipped(boxes + errors[:, :4] * edge_sigma_px * 0.7, rig.width, rig.height)

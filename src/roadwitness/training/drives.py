@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from roadwitness.graph import topics
 from roadwitness.graph.offline import OfflineRunner
 from roadwitness.graph.stage import Stage
 from roadwitness.graph.topics import Topic
+from roadwitness.perception.ego.stage import Ego, EgoParams
+from roadwitness.perception.tracking.stage import Tracker, TrackerParams
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.rig import Rig
 from roadwitness.simulator.scenarios import FAMILIES, random_scenario
+from roadwitness.values.objects import Tracks
 
 SEEDS_PER_RUN = 1_000_000  # Training with seed n uses scenario seeds from n times this on.
 
@@ -30,3 +34,7 @@ def collect(drive: SimulatedDrive, stages: Sequence[Stage[Any]], *wanted: Topic[
     runner.bus.listen(lambda topic, value: values[topic].append(value), *wanted)
     runner.run(drive.samples())
     return values
+
+
+def tracked(drive: SimulatedDrive) -> list[Tracks]:
+    return collect(drive, [Ego(EgoParams()), Tracker(TrackerParams())], topics.TRACKS)[topics.TRACKS]

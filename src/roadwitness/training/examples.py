@@ -4,9 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roadwitness.graph import topics
-from roadwitness.perception.ego.stage import Ego, EgoParams
-from roadwitness.perception.tracking.stage import Tracker, TrackerParams
 from roadwitness.risk.approach import approach
 from roadwitness.risk.evidence import Evidence, observe
 from roadwitness.risk.network import HORIZON_S
@@ -14,7 +11,7 @@ from roadwitness.risk.paths import SIDEWAYS_M_S
 from roadwitness.risk.steering import Steering
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.script import EGO_FRONT_M, EGO_WIDTH_M
-from roadwitness.training.drives import collect
+from roadwitness.training.drives import tracked
 from roadwitness.values import Array
 from roadwitness.values.objects import Tracks
 
@@ -35,7 +32,7 @@ def examples(drive: SimulatedDrive) -> Iterator[dict[str, int]]:
     """A row for each track and frame that follows another; the names of the earlier slice's states end in 0."""
     earlier: dict[int, dict[str, int]] = {}
     steering = Steering()
-    for tracks in collect(drive, [Ego(EgoParams()), Tracker(TrackerParams())], topics.TRACKS)[topics.TRACKS]:
+    for tracks in tracked(drive):
         present, path = {}, steering.path(tracks)
         if tracks.objects:
             time_s, actors = drive.seconds(tracks.stamp_ns), actors_of(tracks, drive)
