@@ -23,6 +23,7 @@ from measure import SHARED, heading, row
 from roadwitness.context.maneuvers import ManeuverParams, Maneuvers
 from roadwitness.graph import topics
 from roadwitness.graph.bus import Bus
+from roadwitness.graph.source import Skipped
 from roadwitness.graph.topics import Published
 from roadwitness.perception.ego.stage import Ego, EgoParams
 from roadwitness.recordings.find import open_recording
@@ -74,7 +75,7 @@ def _turned(samples: Iterable[Published], turn_rad: tuple[float, ...]) -> Iterat
 def found(path: Path, *, imu: bool = True, turn_rad: tuple[float, ...] = (), sensitivity: float = 1.0) -> Found:
     recording, values = open_recording(path), defaultdict(list)
     wanted = (topics.FIX, topics.VELOCITY, topics.TF_STATIC, *[topics.IMU] * imu)
-    samples = (sample for sample in recording.samples() if sample[0] in wanted)
+    samples = (sample for sample in recording.samples() if sample[0] in wanted and not isinstance(sample[1], Skipped))
     limits = {name: value / sensitivity for name, value in ManeuverParams() if name.endswith("_m_s2")}
     bus = Bus([Ego(EgoParams()), Maneuvers(ManeuverParams(**limits))])
     bus.listen(lambda topic, value: values[topic].append(value), topics.MOTION, topics.MANEUVERS, topics.ROAD_BUMPS)
