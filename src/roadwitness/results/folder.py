@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,26 @@ from roadwitness.errors import InputError
 from roadwitness.stored import write_json
 
 FORMAT_VERSION = 1
+LOCK = ".lock"
+
+
+@contextmanager
+def _removing(lock: Path) -> Iterator[None]:
+    """Before the lock is let go: afterwards the file might be the next run's. Windows removes it on release."""
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            lock.unlink()
 
 
 class ResultFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.bag, self.tracks, self.events = path / "bag", path / "tracks.csv", path / "events.jsonl"
-        self.summary = path / "summary.json"
+        self.summary, self.report, self.video = path / "summary.json", path / "report.html", path / "annotated.mp4"
+        self.impacts = path / "impacts"
+        self._contents = (self.bag, self.tracks, self.events, self.report, self.video)
 
     def _status(self) -> str | None:
         try:
@@ -34,12 +47,16 @@ class ResultFolder:
             recording.resolve() == self.path.resolve() and self.bag.exists()
         ):
             raise InputError(f"{self.path} holds the input's own bag. Choose another --out.")
+        if recording.resolve() == self.video.resolve() or (
+            recording.resolve() == self.path.resolve() and self.video.exists()
+        ):
+            raise InputError(f"{self.video} is the input, and would be replaced. Choose another --out.")
 
     def check(self, *, force: bool) -> None:
         """Only a partial result of ours is replaced unasked."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file; --out takes a folder.")
-        present = [path for path in (self.summary, self.bag, self.tracks, self.events) if path.exists()]
+        present = [path for path in (self.summary, *self._contents) if path.exists()]
         status = self._status()
         if present and not force and status != "partial":
             holds = "a finished result" if status else present[0].name
@@ -50,15 +67,15 @@ class ResultFolder:
         """Hold the folder against other runs, with any earlier result removed. Other files in it are left alone."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+            lock = FileLock(self.path / LOCK).acquire(blocking=False)
         except Timeout as error:
             raise InputError(f"Another run is writing to {self.path}.") from error
         except OSError as error:
             raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
-        with lock:
+        with lock, _removing(self.path / LOCK):
             self.check(force=force)
             self.write_summary({"status": "partial"})
-            for path in (self.bag, self.tracks, self.events):
+            for path in self._contents:
                 if path.is_dir() and not path.is_symlink():
                     shutil.rmtree(path)
                 else:

@@ -59,6 +59,8 @@ class Chart:
 
     def __init__(self, title: str, x: Axis, y: Axis, *, height_px: int = 160) -> None:
         self.title, self.x, self.y, self._height_px = title, x, y, height_px
+        self.legend: Mapping[str, str] = {}
+        """From each label to its colour."""
         self._marks: list[Markup] = []
 
     def _across(self, x: float) -> str:
@@ -81,9 +83,11 @@ class Chart:
         self.line(apart[0], apart[1], colour, width_px=size_px)
 
     def dot(self, x: float, y: float, colour: str = svg.BLUE, *, tip: str = "", anchor: str = "") -> None:
+        self.pin(x, y, "", colour, tip=tip, anchor=anchor)
+
+    def pin(self, x: float, y: float, text: str, colour: str = svg.INK, *, tip: str = "", anchor: str = "") -> None:
         if math.isfinite(x + y):
-            dot = element("circle", tip=tip, cx=self._across(x), cy=self._down(y), r=4.5, fill=colour, stroke="white")
-            self._marks.append(svg.linked(dot, anchor))
+            self._marks.append(svg.pin(self._across(x), self._down(y), text, colour, tip, anchor))
 
     def box(
         self,
@@ -124,6 +128,9 @@ class Chart:
 
     def __html__(self) -> str:
         plot = element("svg", *self._axes(), *self._marks, height=self._height_px, role="img", aria_label=self.title)
-        caption = element("figcaption", ", ".join(filter(None, (self.title, self.y.title))))
+        unit = element("span", f", {self.y.title}") if self.y.title else ""
+        caption = element(
+            "figcaption", element("div", self.title, unit), svg.legend(self.legend) if self.legend else ""
+        )
         below = element("p", self.x.title) if self.x.title else ""
         return element("figure", caption, plot, below, class_="chart")

@@ -14,7 +14,8 @@ from roadwitness.views.html import svg
 from roadwitness.views.html.figures import number
 from roadwitness.views.html.svg import element
 
-WIDTH, HEIGHT, MARGIN = 440, 330, 36
+WIDTH, LOWEST, HIGHEST, MARGIN = 440, 200, 330, 36
+PIN_PLACES = (0, -19j, 19j, 19, -19)  # Tried in turn, so that one number does not hide another.
 MIN_SPAN_M = 50.0  # Any closer, and a parked receiver's noise would look like a journey.
 
 
@@ -29,7 +30,9 @@ class RouteMap:
         east_m, north_m = self._metres(known[:, 0], known[:, 1])
         self._centre_m = ((east_m.min() + east_m.max()) / 2, (north_m.min() + north_m.max()) / 2)
         wide_m, high_m = float(np.ptp(east_m)), max(float(np.ptp(north_m)), MIN_SPAN_M)
-        self._unit_m = max(wide_m / (WIDTH - 2 * MARGIN), high_m / (HEIGHT - 2 * MARGIN))
+        self._unit_m = max(wide_m / (WIDTH - 2 * MARGIN), high_m / (HIGHEST - 2 * MARGIN))
+        self._height = max(round(high_m / self._unit_m) + 2 * MARGIN, LOWEST)
+        self._pins: list[complex] = []
         self._marks: list[Markup] = []
 
     def _metres(self, latitudes_deg: ArrayLike, longitudes_deg: ArrayLike) -> tuple[Array, Array]:
@@ -43,7 +46,7 @@ class RouteMap:
         east_m, north_m = self._metres(latitudes_deg, longitudes_deg)
         return (
             WIDTH / 2 + (east_m - self._centre_m[0]) / self._unit_m,
-            HEIGHT / 2 - (north_m - self._centre_m[1]) / self._unit_m,
+            self._height / 2 - (north_m - self._centre_m[1]) / self._unit_m,
         )
 
     def line(
@@ -70,19 +73,24 @@ class RouteMap:
     ) -> None:
         """A dot, with up to two characters in it."""
         x, y = map(float, self._place(latitude_deg, longitude_deg))
-        if np.isfinite(x + y):
-            dot = element("circle", cx=x, cy=y, r=9 if text else 4, fill=colour, stroke="white")
-            label = element("text", text, x=x, y=y, class_="pin")
-            self._marks.append(svg.linked(element("g", dot, label, tip=tip), anchor))
+        if not np.isfinite(x + y):
+            return
+        spot = complex(x, y)
+        if text:
+            tried = (spot + offset for offset in PIN_PLACES)
+            spot = next((place for place in tried if all(abs(place - pin) >= 16 for pin in self._pins)), spot)
+            self._pins.append(spot)
+            self._marks.append(element("line", x1=x, y1=y, x2=spot.real, y2=spot.imag, stroke=colour))
+        self._marks.append(svg.pin(spot.real, spot.imag, text, colour, tip, anchor))
 
     def __html__(self) -> str:
         bar_m = svg.round_step(WIDTH / 8 * self._unit_m)
         length = number(bar_m, 0, "m") if bar_m < 1000 else number(bar_m / 1000, 0, "km")
         furniture = (
-            element("path", d=f"M12 {HEIGHT - 14}v5h{bar_m / self._unit_m:.1f}v-5", fill="none", stroke=svg.INK),
-            element("text", length, x=17, y=HEIGHT - 14),
+            element("path", d=f"M12 {self._height - 14}v5h{bar_m / self._unit_m:.1f}v-5", fill="none", stroke=svg.INK),
+            element("text", length, x=17, y=self._height - 14),
             element("path", d=f"M{WIDTH - 16} 8l5 13l-5 -3l-5 3z", fill=svg.GREY),
             element("text", "N", x=WIDTH - 16, y=34, text_anchor="middle"),
         )
-        view = f"0 0 {WIDTH} {HEIGHT}"
+        view = f"0 0 {WIDTH} {self._height}"
         return element("svg", *self._marks, *furniture, viewBox=view, class_="map", role="img", aria_label=self.title)

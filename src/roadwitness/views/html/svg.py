@@ -29,6 +29,12 @@ def linked(shape: Markup, anchor: str) -> Markup:
     return element("a", shape, href=f"#{anchor}") if anchor else shape
 
 
+def pin(x: float | str, y: float | str, text: str, colour: str, tip: str = "", anchor: str = "") -> Markup:
+    """A dot, with up to two characters in it."""
+    dot = element("circle", cx=x, cy=y, r=9 if text else 4.5, fill=colour, stroke="white")
+    return linked(element("g", dot, element("text", text, x=x, y=y, class_="pin") if text else "", tip=tip), anchor)
+
+
 def path(xs: Array, ys: Array) -> str:
     """Path data through the points, broken at each NaN. A point alone shows as a dot, given round caps."""
     return "".join(_steps(np.round(xs, 1).tolist(), np.round(ys, 1).tolist()))
