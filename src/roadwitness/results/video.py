@@ -65,8 +65,8 @@ class AnnotatedVideo(Stage[Params]):
             self._played_ns += self._step_ns
         self._last_ns = frame.stamp_ns
         # 4:2:0 colour, which every player takes, needs an even width and height.
-        image = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
-        picture = av.VideoFrame.from_ndarray(image, "bgr24")
+        even: Array = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, cv2.BORDER_REPLICATE)
+        picture = av.VideoFrame.from_ndarray(even, "bgr24")
         picture.pts, picture.time_base = round(self._played_ns * TICKS_PER_S / SECOND_NS), Fraction(1, TICKS_PER_S)
         self._mux(picture)
 

@@ -13,7 +13,7 @@ GAP_STEPS, LONGEST_STEP_S = 3, 60.0
 
 
 def thinned(rows: Array) -> Array:
-    """Of each slice of time, the rows in which some column is lowest, highest or first unknown. Time is column 0."""
+    """Of each slice of time, the rows in which some column is lowest, highest or unknown. Time is column 0."""
     if len(rows) <= 2 * BUCKETS:
         return rows
     # With a power of two, later and wider slices are made of whole earlier ones.
@@ -26,8 +26,8 @@ def thinned(rows: Array) -> Array:
         lowest, highest = np.fmin.reduceat(column, starts), np.fmax.reduceat(column, starts)
         for wanted in (column == lowest[bucket], column == highest[bucket], np.isnan(column)):
             found = np.flatnonzero(wanted)
-            for edge in ({"prepend": -1}, {"append": len(starts)}):  # Both ends of a level run, or a step would slope.
-                keep[found[np.diff(bucket[found], **edge) != 0]] = True  # type: ignore[arg-type]
+            edges = np.diff(bucket[found], prepend=-1, append=len(starts)) != 0
+            keep[found[edges[:-1] | edges[1:]]] = True  # Both ends of a level run, or a step would slope.
     return rows[keep]
 
 
