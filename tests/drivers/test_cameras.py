@@ -14,12 +14,12 @@ import pytest
 from devices import Host
 from helpers import pictures, write_video
 
-from roadwitness.drivers.camera.info_file import info_text
 from roadwitness.drivers.camera.sources import shown
 from roadwitness.drivers.catalog import DRIVERS
 from roadwitness.drivers.clock import now_ns
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
+from roadwitness.perception.depth.info_file import info_text
 from roadwitness.values.sensors import LEFT_FRAME, RIGHT_FRAME, CameraInfo
 
 JPEG = cv2.imencode(".jpg", pictures(1)[0])[1].tobytes()

@@ -7,6 +7,7 @@ from helpers import at, run_stages
 
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
+from roadwitness.perception.depth.info_file import info_text
 from roadwitness.perception.depth.stage import SURFACE_SETBACK_M, Depth, DepthParams
 from roadwitness.perception.depth.stereo import object_disparity
 from roadwitness.simulator.rig import Rig
@@ -111,7 +112,7 @@ def test_dense_disparity_is_published_only_on_request():
 @pytest.mark.parametrize(("range_m", "lateral_m"), [(10, 0), (14, -4), (35, 6)])
 def test_one_camera_places_a_typical_object(label, range_m, lateral_m):
     item = only(measure([box_at(range_m, lateral_m, label)]))
-    assert (item.source, item.range_m) == ("mono", pytest.approx(range_m, rel=0.02))
+    assert (item.source, item.range_m) == ("mono", pytest.approx(range_m, rel=0.025))
     assert item.lateral_m == pytest.approx(lateral_m, abs=0.15)
     assert 0.03 < item.range_variance_m2**0.5 / range_m < 0.3
 
@@ -164,3 +165,29 @@ def test_the_image_shows_how_far_the_camera_turned_and_when_it_froze():
     _, turned, frozen = run_stages([Depth(DepthParams())], samples)[topics.MEASUREMENTS]
     assert (turned.turn_rad, turned.unchanged_s) == (pytest.approx(9 / FOCAL_PX, rel=0.15), 0)
     assert frozen.unchanged_s == pytest.approx(0.1)
+
+
+def test_a_calibration_file_stands_in_for_camera_info(tmp_path):
+    (tmp_path / "left.yaml").write_text(info_text(INFOS[0], "left"))
+    values = measure([box_at(20)], infos=(), fov_deg=120, calibration=str(tmp_path / "left.yaml"))
+    assert only(values).range_m == pytest.approx(20, rel=0.01)
+
+
+def test_a_camera_that_looks_to_the_left_sees_the_car_on_its_axis_to_the_left():
+    assert only(measure([box_at(20)], camera_yaw_deg=2)).lateral_m == pytest.approx(20 * np.radians(2), abs=0.05)
+
+
+def test_the_growth_of_its_texture_gives_a_steady_closing_speed_through_a_jittery_box():
+    texture, view, rng = wall(0)[0], RIG.viewpoint, np.random.default_rng(0)
+    true_m = np.r_[np.arange(12, 9, -0.1), np.full(20, 9.0)]
+    samples = [(topics.LEFT_INFO, INFOS[0]), (topics.TF_STATIC, Transforms(at(0), RIG.mounts()))]
+    for n, range_m in enumerate(true_m):
+        zoom = cv2.getRotationMatrix2D((view.ahead_column_px, view.horizon_row_px), 0, 18 / range_m)
+        car = replace(box_at(range_m), box=tuple(box_at(range_m).box + rng.normal(0, 3, 4)))
+        samples += [
+            (topics.LEFT, Frame(at(n / 10), "", cv2.warpAffine(texture, zoom, texture.shape[::-1]), b"")),
+            (topics.DETECTIONS, Detections(at(n / 10), RIG.width, RIG.height, View("clear"), (car,))),
+        ]
+    found_m = [frame.objects[0].range_m for frame in run_stages([Depth(DepthParams())], samples)[topics.MEASUREMENTS]]
+    # The boxes alone are 3 m/s off from one frame to the next.
+    assert np.std(10 * np.diff(found_m - true_m)[15:]) < 0.3

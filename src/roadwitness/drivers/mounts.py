@@ -5,12 +5,12 @@ from threading import Event
 
 import numpy as np
 
-from roadwitness.drivers.camera.info_file import read_pair
 from roadwitness.drivers.clock import now_ns
 from roadwitness.drivers.driver import Driver
 from roadwitness.graph import topics
 from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.topics import Published
+from roadwitness.perception.depth.info_file import read_pair
 from roadwitness.perception.depth.stage import DEFAULT_FORWARD_M, DEFAULT_HEIGHT_M
 from roadwitness.values.frames import OPTICAL_AXES, from_degrees, pose_matrix, to_transform
 from roadwitness.values.sensors import BASE_FRAME, IMU_FRAME, LEFT_FRAME, RIGHT_FRAME, Transform, Transforms

@@ -6,11 +6,11 @@ from threading import Event
 
 from roadwitness.drivers.camera.base import UNCALIBRATED, CaptureParams, FrameDriver
 from roadwitness.drivers.camera.capture import Capture
-from roadwitness.drivers.camera.info_file import read_info
 from roadwitness.drivers.camera.sources import KINDS, kind_of
 from roadwitness.graph import topics
 from roadwitness.graph.params import option
 from roadwitness.graph.topics import Published
+from roadwitness.perception.depth.info_file import read_info
 from roadwitness.values.sensors import LEFT_FRAME
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from roadwitness.drivers.camera.base import UNCALIBRATED, CaptureParams, FrameDriver
 from roadwitness.drivers.camera.capture import Capture
-from roadwitness.drivers.camera.info_file import read_pair
 from roadwitness.drivers.camera.shots import Request, Shot
 from roadwitness.drivers.camera.sources import KINDS, kind_of
 from roadwitness.drivers.driver import DeviceError
@@ -17,6 +16,7 @@ from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.graph.params import option
 from roadwitness.graph.topics import Published
+from roadwitness.perception.depth.info_file import read_pair
 from roadwitness.values import SECOND_NS
 from roadwitness.values.sensors import LEFT_FRAME, RIGHT_FRAME
 

@@ -1,6 +1,7 @@
-"""What changed between two frames of the left camera."""
+"""What moved between two images."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,6 +15,33 @@ STRIP_TANGENTS = (0.45, 0.16, 0.03)  # To each side, above and below the horizon
 WINDOW = cv2.createHanningWindow(STRIP_SIZE, cv2.CV_32F)
 MIN_RESPONSE = 0.1
 MAX_GAP_S = 0.5
+MIN_CORNER = 1e-4
+FOLLOW_WINDOW, MAX_RETURN_PX = (11, 11), 0.5
+
+
+def grid_corners(grey: Array, cells: tuple[int, int]) -> Array:
+    """The best corner in each cell of a grid of so many columns and rows, so that no one object has them all."""
+    strength = cv2.cornerMinEigenVal(cv2.pyrDown(grey), 3)
+    (columns, rows), margin = cells, 3
+    height, width = (len(strength) - 2 * margin) // rows, (strength.shape[1] - 2 * margin) // columns
+    if min(height, width) < 1:
+        return np.zeros((0, 2), np.float32)
+    inner = strength[margin : margin + rows * height, margin : margin + columns * width]
+    by_cell = inner.reshape(rows, height, columns, width).swapaxes(1, 2).reshape(rows, columns, -1)
+    row, column = np.nonzero(by_cell.max(axis=2) > MIN_CORNER)
+    y, x = np.divmod(by_cell.argmax(axis=2)[row, column], width)
+    return 2 * (np.column_stack([column * width + x, row * height + y]) + margin).astype(np.float32)
+
+
+def follow(first: Array, second: Array, points: Array, levels: int = 4) -> tuple[Array, Array]:
+    """Those points of the first image that optical flow finds in the second and back again, and where it does."""
+    if not len(points):
+        return points, points
+    options: dict[str, Any] = {"nextPts": None, "winSize": FOLLOW_WINDOW, "maxLevel": levels}
+    there, found, _ = cv2.calcOpticalFlowPyrLK(first, second, points, **options)
+    back, returned, _ = cv2.calcOpticalFlowPyrLK(second, first, there, **options)
+    good = (found & returned).ravel().astype(bool) & (np.abs(back - points).max(axis=1) < MAX_RETURN_PX)
+    return points[good].astype(float), there[good].astype(float)
 
 
 class FrameChange:

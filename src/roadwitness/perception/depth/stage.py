@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from roadwitness.graph import topics
@@ -16,30 +15,38 @@ from roadwitness.perception.depth.camera import Camera, Rectifier
 from roadwitness.perception.depth.checks import check_baseline, check_image_size, check_pair, optical_pose
 from roadwitness.perception.depth.flow import FrameChange
 from roadwitness.perception.depth.footprint import Outlines, lateral_centre, surface_variance
+from roadwitness.perception.depth.health import PairHealth
+from roadwitness.perception.depth.info_file import read_info
+from roadwitness.perception.depth.looming import Looming
 from roadwitness.perception.depth.mono import GroundPlane, size_range
-from roadwitness.perception.depth.stereo import DENSE_MAX_PX, dense_disparity, object_disparity
-from roadwitness.values import SECOND_NS, Array
-from roadwitness.values.frames import OPTICAL_AXES, Mounts, pose_matrix
+from roadwitness.perception.depth.pair import Pair
+from roadwitness.values import SECOND_NS
+from roadwitness.values.frames import OPTICAL_AXES, Mounts, from_degrees, pose_matrix, to_degrees
 from roadwitness.values.objects import SIGNALS, SIZES, VEHICLES, Detections, Measurement, Measurements
-from roadwitness.values.sensors import LEFT_FRAME, CameraInfo, Disparity, Frame, Transforms
+from roadwitness.values.sensors import LEFT_FRAME, CameraInfo, Frame, Transforms
 
 DEFAULT_HEIGHT_M = 1.3
 DEFAULT_FORWARD_M = 1.9
 # The surface that stereo matches lies behind the object's nearest point: a bumper, a wheel, a foot.
 SURFACE_SETBACK_M = {"car": 0.45, "truck": 0.4, "bus": 0.3, "cyclist": 0.8, "motorcycle": 0.5, "pedestrian": 0.4}
+# So do a vehicle's tyres and outline, from which one camera takes its range. Further off, the usual sizes absorb it.
+MONO_SETBACK_REACH_M = 20.0
 MAX_PRIOR_SPREAD = 0.15
 MIN_RANGE_M = 0.5
 MIN_HEIGHT_M = 0.05
 CONFIDENT_SCORE = 0.4
+SQUARE_ON_TANGENT = 0.06
 
 
 class DepthParams(Params):
     stereo: bool = option(True, "Use the right camera when there is one")
     dense: bool = option(False, "Also publish a disparity for every pixel")
-    fov_deg: float = number(70.0, "deg", 10, 160, "Horizontal field of view, used without CameraInfo")
+    calibration: str = option("", "A camera_calibration YAML file, used without CameraInfo")
+    fov_deg: float = number(70.0, "deg", 10, 160, "Horizontal field of view, used without either")
     camera_height_m: float | None = number(None, "m", 0.1, 5, f"Above the road; else from TF, else {DEFAULT_HEIGHT_M}")
     camera_forward_m: float | None = number(None, "m", -5, 20, f"Of base_link; else from TF, else {DEFAULT_FORWARD_M}")
     camera_pitch_deg: float | None = number(None, "deg", -30, 30, "Down from level; else from TF, else 0")
+    camera_yaw_deg: float | None = number(None, "deg", -30, 30, "Left of straight ahead; else from TF, else 0")
     pair_tolerance_s: float = number(0.025, "s", 0, 0.2, "Largest difference between the stamps of a stereo pair")
 
 
@@ -60,13 +67,14 @@ class Depth(Stage[DepthParams]):
         super().__init__(params)
         self.tolerance_s = params.pair_tolerance_s
         self._mounts = Mounts()
-        self._left_info: CameraInfo | None = None
+        self._left_info = read_info(params.calibration, LEFT_FRAME) if params.calibration else None
         self._camera: Camera | None = None
         self._right: Rectifier | None = None
-        self._pair_checked, self._checked_ns = False, -SECOND_NS
+        self._sides_checked = False
 
     def reset(self) -> None:
-        self._ground, self._change = GroundPlane(), FrameChange()
+        self._ground, self._change, self._health = GroundPlane(), FrameChange(), PairHealth()
+        self._looming = Looming()
         self._previous_ns: int | None = None
 
     def calibrate_left(self, info: CameraInfo) -> None:
@@ -74,6 +82,7 @@ class Depth(Stage[DepthParams]):
             self._left_info, self._camera = info, None
 
     def calibrate_right(self, info: CameraInfo) -> None:
+        self._health.hear_right(info.stamp_ns)
         if self.params.stereo and info.k[0] > 0 and (self._right is None or info != self._right.info):
             check_baseline(info)
             self._right = Rectifier(info)
@@ -96,39 +105,49 @@ class Depth(Stage[DepthParams]):
             pose[2, 3] = DEFAULT_HEIGHT_M
         for axis, given in ((0, self.params.camera_forward_m), (2, self.params.camera_height_m)):
             pose[axis, 3] = pose[axis, 3] if given is None else given
-        if self.params.camera_pitch_deg is not None:
-            pitch = np.radians([0.0, self.params.camera_pitch_deg, 0.0])
-            pose[:3, :3] = cv2.Rodrigues(pitch)[0] @ OPTICAL_AXES
+        pitch_deg, yaw_deg = self.params.camera_pitch_deg, self.params.camera_yaw_deg
+        if pitch_deg is not None:
+            pose[:3, :3] = from_degrees(0.0, pitch_deg, yaw_deg) @ OPTICAL_AXES
+        elif yaw_deg is not None:
+            pose[:3, :3] = from_degrees(*to_degrees(pose[:3, :3] @ OPTICAL_AXES.T)[:2], yaw_deg) @ OPTICAL_AXES
         self._camera = Camera(info, pose)
         return self._camera
 
     def measure(self, detections: Detections, left: Frame | None, right: Frame | None) -> Iterator[Published]:
         camera = self._camera_for(detections.width, detections.height)
-        pair = None
-        if left and right and self._right and self._left_info:
-            check_image_size(self._right.info, right.size)
-            pair = (camera.grey(left.pixels), self._right.grey(right.pixels))
-            if not self._pair_checked and abs(detections.stamp_ns - self._checked_ns) >= SECOND_NS:
-                self._pair_checked, self._checked_ns = check_pair(*pair), detections.stamp_ns
-        objects = self._locate(detections, camera, pair) if detections.objects else ()
+        change = self._change.update(left, camera.viewpoint) if left else (math.nan, 0.0)
+        elapsed_s = math.nan if self._previous_ns is None else (detections.stamp_ns - self._previous_ns) / SECOND_NS
+        pair = self._pair(detections.stamp_ns, camera, left, right)
+        objects = self._locate(detections, camera, left, pair, change[0], elapsed_s) if detections.objects else ()
         self._previous_ns = detections.stamp_ns
         horizon_px = camera.viewpoint.horizon_row_px - camera.viewpoint.focal_px * self._ground.horizon
         viewpoint = replace(camera.viewpoint, horizon_row_px=horizon_px, calibrated=self._left_info is not None)
-        change = self._change.update(left, camera.viewpoint) if left else (math.nan, 0.0)
         yield topics.MEASUREMENTS, Measurements(detections.stamp_ns, viewpoint, detections.view, objects, *change)
-        if pair and self.params.dense:
-            baseline_m = self._focal_baseline(camera) / camera.focal_px
-            pixels = dense_disparity(*pair)
-            yield (
-                topics.DISPARITY,
-                Disparity(detections.stamp_ns, camera.info.frame_id, pixels, camera.focal_px, baseline_m, DENSE_MAX_PX),
-            )
+        if pair and (self.params.dense or topics.DISPARITY in self.wanted):
+            yield topics.DISPARITY, pair.dense(detections.stamp_ns)
 
-    def _focal_baseline(self, camera: Camera) -> float:
-        assert self._right
-        return camera.info.p[3] - self._right.info.p[3]
+    def _pair(self, stamp_ns: int, camera: Camera, left: Frame | None, right: Frame | None) -> Pair | None:
+        """The stereo images, if there are any that can be trusted."""
+        if not (self._right and self._left_info):
+            return None
+        health, pair = self._health, Pair(camera, left, self._right, right) if left and right else None
+        health.time_pair(left.stamp_ns if left else stamp_ns, right.stamp_ns if right else None)
+        if pair and health.check_due(stamp_ns):
+            health.add_check(stamp_ns, pair.misalignment())
+            # Cameras that look apart give negative disparities, as swapped ones do.
+            self._sides_checked = self._sides_checked or (not health.yawed and check_pair(*pair.images))
+        self.warning, self.details = health.report()
+        return pair if health.aligned else None
 
-    def _locate(self, frame: Detections, camera: Camera, pair: tuple[Array, Array] | None) -> tuple[Measurement, ...]:
+    def _locate(
+        self,
+        frame: Detections,
+        camera: Camera,
+        left: Frame | None,
+        pair: Pair | None,
+        turn_rad: float,
+        elapsed_s: float,
+    ) -> tuple[Measurement, ...]:
         labels = [item.label for item in frame.objects]
         input_boxes = np.array([item.box for item in frame.objects])
         boxes = camera.boxes(input_boxes)
@@ -149,23 +168,35 @@ class Depth(Stage[DepthParams]):
 
         disparity, disparity_variance = np.full((2, len(labels)), math.nan)
         if pair:
-            focal_baseline = self._focal_baseline(camera) * forward_share
-            disparity, disparity_variance = self._match(pair, camera, seen, hides, focal_baseline / range_m, range_m)
-            surface_m, setback_m = focal_baseline / disparity, [SURFACE_SETBACK_M.get(label, 0.0) for label in labels]
-            range_m = np.where(disparity > 0, surface_m - setback_m, range_m)
+            focal_baseline = pair.focal_baseline * forward_share
+            expected_px = focal_baseline / range_m
+            disparity, disparity_variance = pair.match(seen, hides, expected_px, range_m)
+            bearing = (tangents[:, 0] + tangents[:, 2]) / 2
+            fault_px2 = self._health.variance_rad2(range_m, bearing, turn_rad / elapsed_s) * camera.focal_px**2
+            spoilt = fault_px2 / expected_px**2 > variance / range_m**2  # The left image alone does better.
+            disparity, disparity_variance = np.where(spoilt, math.nan, [disparity, disparity_variance + fault_px2])
+            surface_m = focal_baseline / disparity
+            range_m = np.where(disparity > 0, surface_m, range_m)
             variance = np.where(disparity > 0, (surface_m / disparity) ** 2 * disparity_variance, variance)
-        stereo, range_m = disparity > 0, np.maximum(range_m, MIN_RANGE_M)
+        stereo, height_ratio = (
+            disparity > 0,
+            np.where(seen.cut.any(axis=1) | half_hidden, math.nan, tangents[:, 1] - feet),
+        )
+        ahead = seen.rigid & seen.confident & ~stereo & (seen.obliquity < SQUARE_ON_TANGENT)
+        self._looming.steady(left.pixels if left else None, input_boxes, ahead, range_m, height_ratio, elapsed_s)
+        setback_m = np.array([SURFACE_SETBACK_M.get(label, 0.0) for label in labels])
+        setback_m *= np.where(stereo, 1.0, seen.rigid * np.maximum(1 - range_m / MONO_SETBACK_REACH_M, 0))
+        range_m = np.maximum(range_m - setback_m, MIN_RANGE_M)
 
-        if self._previous_ns is not None:
+        if elapsed_s > 0:
             known = standing & seen.confident & ~seen.cut[:, 1] & (stereo | (seen.sizes[:, 3] < MAX_PRIOR_SPREAD))
-            elapsed_s = (frame.stamp_ns - self._previous_ns) / SECOND_NS
             self._ground.refine(feet[known], np.where(stereo, range_m, by_size[0])[known], height_m, elapsed_s)
 
         columns = (
             range_m,
             variance + surface_variance(seen, hides, range_m),
             *lateral_centre(seen, hides, range_m, camera.focal_px),
-            np.where(seen.cut.any(axis=1) | half_hidden, math.nan, tangents[:, 1] - feet),
+            height_ratio,
             disparity,
             disparity_variance,
         )
@@ -173,23 +204,3 @@ class Depth(Stage[DepthParams]):
             Measurement(item, "stereo" if matched else "mono", *row)
             for item, matched, row in zip(frame.objects, stereo.tolist(), np.transpose(columns).tolist(), strict=True)
         )
-
-    def _match(
-        self,
-        pair: tuple[Array, Array],
-        camera: Camera,
-        seen: Outlines,
-        hides: Array,
-        expected_px: Array,
-        range_m: Array,
-    ) -> Array:
-        """Disparities and their variances, searched for around what the left image alone suggests. NaN where none."""
-        assert self._right
-        found = np.full((2, len(range_m)), math.nan)
-        centre_shift_px = camera.info.p[2] - self._right.info.p[2]
-        for i, shift_px in enumerate((expected_px + centre_shift_px).tolist()):
-            if 0 < shift_px < camera.info.width / 3:
-                depth_share = seen.sizes[i, 0] / range_m[i]
-                found[:, i] = object_disparity(*pair, seen.boxes[i], shift_px, seen.boxes[hides[i]], depth_share)
-        found[0] -= centre_shift_px
-        return np.where(found[0] > 0, found, math.nan)
