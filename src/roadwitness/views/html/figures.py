@@ -18,11 +18,12 @@ def number(value: float | None, digits: int = 0, unit: str = "") -> str:
 
 
 def clock(seconds: float) -> str:
-    """0:07, 12:07 or 1:12:07."""
+    """0:07, 12:07, 1:12:07 or 3 d 1:12:07."""
     minutes, second = divmod(int(abs(seconds)), 60)
     hours, minute = divmod(minutes, 60)
-    sign = "\N{MINUS SIGN}" if seconds <= -1 else ""
-    return f"{sign}{hours}:{minute:02}:{second:02}" if hours else f"{sign}{minute}:{second:02}"
+    days, hour = divmod(hours, 24)
+    lead = ("\N{MINUS SIGN}" if seconds <= -1 else "") + (f"{days} d " if days else "")
+    return f"{lead}{hour}:{minute:02}:{second:02}" if hours else f"{lead}{minute}:{second:02}"
 
 
 def duration(seconds: float) -> str:

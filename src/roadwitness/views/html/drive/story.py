@@ -74,15 +74,16 @@ def _most_common(names: Counter[str], phrase: Callable[[str, int], str]) -> str:
 
 
 def _how_many(name: str, times: int) -> str:
-    return f"{_spelled(times)} {name}{'s' * (times != 1)}"
+    return f"{_spelled(times)} {name}{'' if times == 1 else 'es' if name.endswith('ch') else 's'}"
 
 
 def _how_often(name: str, times: int) -> str:
     return (name if name in UNCOUNTABLE else one(name)) + f" ({_spelled(times)} times)" * (times > 1)
 
 
-def _outline(totals: Totals, simulated: bool) -> str:
+def _outline(totals: Totals, simulated: bool, parts: int) -> str:
     text = f"This {'simulated drive' if simulated else 'recording'} lasted {duration(totals.length_s)}"
+    text += f" in {_spelled(parts)} parts" if parts > 1 else ""
     if not totals.timed_s:
         return f"{text}; the distance is unknown."
     least = "at least " if totals.is_partial(totals.timed_s) else ""
@@ -98,7 +99,6 @@ def _maneuvers(journal: Journal, totals: Totals) -> Iterator[str]:
         yield f"No harsh maneuver was found{part}."
         return
     yield f"It had {_most_common(journal.counts['explanation'], _how_many)}{part}."
-    yield from _causes(journal)
 
 
 def _causes(journal: Journal) -> Iterator[str]:
@@ -111,13 +111,12 @@ def _causes(journal: Journal) -> Iterator[str]:
     if journal.attributions["no_cause_seen"]:
         yield f"For {some('no_cause_seen')} no cause was seen, but the camera looks only ahead."
     if journal.attributions["unknown"]:
-        yield f"What led to {some('unknown')} is unknown, for want of a usable picture."
+        yield f"For {some('unknown')} the cause is unknown, because the camera could not see."
 
 
-def _warnings(totals: Totals, summary: dict[str, Any]) -> str:
+def _warnings(totals: Totals) -> str:
     if math.isnan(totals.warnings):
-        why = "there was no camera" if "camera" in summary["missing"] else "the camera showed too little"
-        return f"The risk of a collision is unknown, because {why}."
+        return "The risk of a collision is unknown, because the camera showed too little."
     partial = totals.is_partial(totals.watched_s)
     part = f" in the {duration(totals.watched_s)} that the camera could see" if partial else ""
     if totals.warnings > 1:
@@ -134,8 +133,13 @@ def _score(journal: Journal, totals: Totals) -> str:
 
 
 def story(journal: Journal, totals: Totals, summary: dict[str, Any]) -> Iterator[str]:
-    yield _outline(totals, summary["simulated"])
+    yield _outline(totals, summary["simulated"], len(journal.clock.stretches))
     yield from _maneuvers(journal, totals)
-    yield _warnings(totals, summary)
+    if "camera" in summary["missing"]:
+        causes = "the causes and the risk of a collision are" if totals.maneuvers > 0 else "the risk of a collision is"
+        yield f"There was no camera, so {causes} unknown."
+    else:
+        yield from _causes(journal)
+        yield _warnings(totals)
     if totals.scored_s:
         yield _score(journal, totals)

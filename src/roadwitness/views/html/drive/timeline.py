@@ -11,11 +11,12 @@ from roadwitness.views.html.charts import Axis, Chart
 from roadwitness.views.html.drive.journal import FORWARD, HORIZONTAL, SIDEWAYS, SPEED, Entry, Journal
 from roadwitness.views.html.drive.kinds import KINDS, title
 from roadwitness.views.html.drive.traces import thinned
-from roadwitness.views.html.figures import clock
+from roadwitness.views.html.figures import clock, number
 from roadwitness.views.html.maps import RouteMap
 
 HEIGHT_PX, LANE_PX = 96, 20
-MAX_SEAMS = 40
+MAX_SEAMS = 60
+HOUR_S, DAY_S = 3600, 86_400
 # From the lowest score of each band. Worse ones come later, and are drawn on top.
 SCORE_BANDS = (
     (4.5, "4.5 to 5", svg.GREEN),
@@ -47,7 +48,14 @@ def _pin(entry: Entry) -> tuple[str, str, dict[str, str]]:
 class Timeline:
     def __init__(self, journal: Journal, cards: Sequence[Entry], length_s: float) -> None:
         self._journal, self._cards = journal, cards
-        self._time = Axis.of_time(0, max(journal.clock.end_s, length_s), lambda s: clock(journal.clock.own_s(s)))
+        self._time = Axis.of_time(0, max(journal.clock.end_s, length_s), self._label)
+
+    def _label(self, place_s: float) -> str:
+        """Short enough that seven fit across a phone."""
+        own_s, last_s = self._journal.clock.own_s(place_s), self._journal.clock.own_s(self._journal.clock.end_s)
+        if last_s >= DAY_S:
+            return number(own_s / DAY_S, 1 if last_s < 10 * DAY_S else 0, "d")
+        return f"{own_s // HOUR_S:.0f}h{own_s % HOUR_S // 60:02.0f}" if last_s >= HOUR_S else clock(own_s)
 
     def strips(self) -> Iterator[Strip]:
         journal, motion = self._journal, self._journal.motion
