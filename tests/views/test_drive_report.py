@@ -121,6 +121,7 @@ def test_without_a_camera_risk_and_causes_are_unknown_rather_than_clear(tmp_path
     assert (report.tiles["Collision warnings"], report.tiles["Harsh maneuvers"]) == ("unknown", "1")
     assert "Collision probability unknown" in report.text
     assert "cause unknown" in words(report.cards[0])
+    assert "<circle" not in re.search('id="som".*?</section>', report.html, re.DOTALL)[0]
     assert "<svg" not in report.cards[0]
 
 
@@ -145,7 +146,11 @@ def test_a_dark_picture_is_not_shown_as_an_empty_road(tmp_path):
 
 
 def test_one_frame_proves_nothing_but_is_shown(tmp_path):
-    report = of_simulation(tmp_path, lambda samples: with_frames(until(0)(samples), base=90))
+    def uncompressed(samples):
+        for topic, value in with_frames(until(0)(samples), base=90):
+            yield topic, replace(value, encoded=b"") if topic is topics.LEFT else value
+
+    report = of_simulation(tmp_path, uncompressed)
     assert set(report.tiles.values()) <= {"unknown", "0.0 s", report.tiles["Top speed"]}
     assert grey_level(report.cards[0]) == 90
 

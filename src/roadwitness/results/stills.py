@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from mcap.reader import SeekingReader
@@ -19,9 +20,10 @@ from roadwitness.views.html.drive.page import Still, StillFinder
 MAX_AGE_NS = SECOND_NS
 ROUNDING_NS = nanoseconds(0.001)  # Events give their times to the millisecond.
 WANTED = {topic.full_name: topic for topic in (topics.LEFT, topics.LEFT_RAW, topics.TRACKS, topics.RISKS)}
+Messages = dict[topics.Topic[Any], bytes]
 
 
-def _pixels(found: dict[topics.Topic[Any], bytes]) -> Array | None:
+def _pixels(found: Messages) -> Array | None:
     topic = topics.LEFT if topics.LEFT in found else topics.LEFT_RAW
     if topic not in found:
         return None
@@ -31,8 +33,8 @@ def _pixels(found: dict[topics.Topic[Any], bytes]) -> Array | None:
     return pixels_of(image.encoding, image.width, image.height, image.step, False, image.data)
 
 
-def _still(reader: SeekingReader, logged_ns: int) -> Still | None:
-    found: dict[topics.Topic[Any], bytes] = {}
+def _last_frame(reader: SeekingReader, logged_ns: int) -> Messages:
+    found: Messages = {}
     found_ns = 0
     first_ns, last_ns = logged_ns - MAX_AGE_NS, logged_ns + ROUNDING_NS
     for _, channel, message in reader.iter_messages(WANTED, starting_at=first_ns, ending_at=last_ns, reverse=True):
@@ -43,6 +45,12 @@ def _still(reader: SeekingReader, logged_ns: int) -> Still | None:
         found[WANTED[channel.topic]] = message.data
         if len(found) == 3:
             break
+    return found
+
+
+def _still(reader: SeekingReader, reading: Lock, logged_ns: int) -> Still | None:
+    with reading:
+        found = _last_frame(reader, logged_ns)
     if topics.TRACKS not in found or topics.RISKS not in found:
         return None
     return Still(_pixels(found), *(decode_result(topic, found[topic]) for topic in (topics.TRACKS, topics.RISKS)))
@@ -52,4 +60,4 @@ def _still(reader: SeekingReader, logged_ns: int) -> Still | None:
 def stills(bag: Path, *, has_frames: bool) -> Iterator[StillFinder]:
     """Without frames, the bag's index is not even read."""
     with next(bag.glob("*.mcap")).open("rb") as file:
-        yield partial(_still, SeekingReader(file)) if has_frames else lambda _: None
+        yield partial(_still, SeekingReader(file), Lock()) if has_frames else lambda _: None

@@ -14,7 +14,7 @@ from roadwitness.views.html import svg
 from roadwitness.views.html.figures import number
 from roadwitness.views.html.svg import element
 
-WIDTH, LOWEST, HIGHEST, MARGIN = 440, 200, 330, 36
+WIDTH, LOWEST, HIGHEST, MARGIN = 440, 200, 330, 44
 PIN_PLACES = (0, -19j, 19j, 19, -19)  # Tried in turn, so that one number does not hide another.
 MIN_SPAN_M = 50.0  # Any closer, and a parked receiver's noise would look like a journey.
 
@@ -32,7 +32,7 @@ class RouteMap:
         wide_m, high_m = float(np.ptp(east_m)), max(float(np.ptp(north_m)), MIN_SPAN_M)
         self._unit_m = max(wide_m / (WIDTH - 2 * MARGIN), high_m / (HIGHEST - 2 * MARGIN))
         self._height = max(round(high_m / self._unit_m) + 2 * MARGIN, LOWEST)
-        self._pins: list[complex] = []
+        self._pins: dict[complex, Markup] = {}
         self._marks: list[Markup] = []
 
     def _metres(self, latitudes_deg: ArrayLike, longitudes_deg: ArrayLike) -> tuple[Array, Array]:
@@ -71,17 +71,17 @@ class RouteMap:
         tip: str = "",
         anchor: str = "",
     ) -> None:
-        """A dot, with up to two characters in it."""
+        """A dot, with up to two characters in it while there is room for them."""
         x, y = map(float, self._place(latitude_deg, longitude_deg))
         if not np.isfinite(x + y):
             return
-        spot = complex(x, y)
-        if text:
-            tried = (spot + offset for offset in PIN_PLACES)
-            spot = next((place for place in tried if all(abs(place - pin) >= 16 for pin in self._pins)), spot)
-            self._pins.append(spot)
+        tried = (complex(x, y) + offset for offset in PIN_PLACES if text)
+        spot = next((place for place in tried if all(abs(place - taken) >= 16 for taken in self._pins)), None)
+        if spot is None:
+            self._marks.append(svg.pin(x, y, "", colour, tip, anchor))
+        else:
             self._marks.append(element("line", x1=x, y1=y, x2=spot.real, y2=spot.imag, stroke=colour))
-        self._marks.append(svg.pin(spot.real, spot.imag, text, colour, tip, anchor))
+            self._pins[spot] = svg.pin(spot.real, spot.imag, text, colour, tip, anchor)
 
     def __html__(self) -> str:
         bar_m = svg.round_step(WIDTH / 8 * self._unit_m)
@@ -93,4 +93,5 @@ class RouteMap:
             element("text", "N", x=WIDTH - 16, y=34, text_anchor="middle"),
         )
         view = f"0 0 {WIDTH} {self._height}"
-        return element("svg", *self._marks, *furniture, viewBox=view, class_="map", role="img", aria_label=self.title)
+        shapes = (*self._marks, *self._pins.values(), *furniture)
+        return element("svg", *shapes, viewBox=view, class_="map", role="img", aria_label=self.title)

@@ -100,7 +100,8 @@ class Journal:
         self.marks[kind].add(entry.start_place_s, 0.0)
         if kind == "explanation":
             self.attributions[event["attribution"]] += 1
-            self.som_cells[tuple(event["som_cell"])] += 1
+            if event["attribution"] != "unknown":  # A cell also stands for surroundings, which were then not seen.
+                self.som_cells[tuple(event["som_cell"])] += 1
             if event["attribution"] == "surroundings":
                 self.root_causes[event["factors"][0]["name"]] += 1
         severity = entry.maneuver.severity if entry.maneuver else event.get(KINDS[kind].severity) or 0.0

@@ -2,7 +2,9 @@
 
 import base64
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -19,7 +21,7 @@ from roadwitness.views.html.drive.journal import Entry, Journal
 from roadwitness.views.html.drive.story import Totals, story
 from roadwitness.views.html.page import write_page
 
-MAX_CARDS = 24
+MAX_CARDS, PICTURE_THREADS = 24, 2
 PICTURE_SIZE, JPEG_QUALITY = (900, 540), 75
 FIRST_DATED_YEAR = 2001  # Recordings without a date are stamped from 2000, and clocks that were never set from 1970.
 
@@ -40,10 +42,10 @@ class Card(NamedTuple):
 
 
 StillFinder = Callable[[int], Still | None]
-"""The last still up to a time in the bag, unless that is too old to show the same scene."""
+"""The last still up to a time in the bag, unless that is too old to show the same scene. For any thread."""
 
 
-def _card(entry: Entry, find_still: StillFinder, start_ns: int, vehicle: dict[str, Any]) -> Card:
+def _card(find_still: StillFinder, summary: dict[str, Any], entry: Entry) -> Card:
     still, event = find_still(entry.logged_ns), entry.event
     if still is None:
         return Card(entry)
@@ -56,8 +58,9 @@ def _card(entry: Entry, find_still: StillFinder, start_ns: int, vehicle: dict[st
         picture = base64.b64encode(jpeg.tobytes()).decode()
     # An empty plan from a dark or blocked picture would show the road as clear.
     seen = still.tracks.view.usable or still.tracks.objects
+    vehicle = summary["parameters"]["risk"]
     birdseye = BirdsEye(still.tracks, still.risks, focus, vehicle["front_m"], vehicle["width_m"]) if seen else None
-    return Card(entry, picture, birdseye, (still.tracks.stamp_ns - start_ns) / SECOND_NS)
+    return Card(entry, picture, birdseye, (still.tracks.stamp_ns - summary["start_unix_ns"]) / SECOND_NS)
 
 
 def _name(recording: str) -> str:
@@ -77,6 +80,8 @@ def write_report(path: Path, journal: Journal, summary: dict[str, Any], som: Som
     for number, entry in enumerate(carded, 1):
         entry.number = number
     shown = carded or list(filter(None, [journal.riskiest]))
+    with ThreadPoolExecutor(PICTURE_THREADS) as pool:
+        cards = list(pool.map(partial(_card, find_still, summary), shown))
     totals = Totals.of(journal, summary)
     started = datetime.fromtimestamp(summary["start_unix_ns"] // SECOND_NS, timezone.utc)
     write_page(
@@ -93,7 +98,7 @@ def write_report(path: Path, journal: Journal, summary: dict[str, Any], som: Som
         route_legend=svg.legend(timeline.SCORE_LEGEND),
         som=som_map.som_map(som, journal.som_cells, carded),
         som_legend=svg.legend(som_map.LEGEND),
-        cards=[_card(entry, find_still, journal.clock.start_ns, summary["parameters"]["risk"]) for entry in shown],
+        cards=cards,
         others=_in_order([entry for entry in listed if not entry.number]),
         unlisted=sum(map(journal.total, kinds.KINDS)) - len(listed),
         kinds=kinds,

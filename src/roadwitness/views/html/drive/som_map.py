@@ -38,7 +38,8 @@ def _cell(strengths: Array) -> tuple[str, float, str]:
 
 
 def _hits(cells: Mapping[tuple[int, ...], int], cards: Sequence[Entry]) -> Iterator[Markup]:
-    first_cards = {tuple(card.event["som_cell"]): card for card in reversed(cards) if "som_cell" in card.event}
+    placed = (card for card in reversed(cards) if card.event.get("attribution", "unknown") != "unknown")
+    first_cards = {tuple(card.event["som_cell"]): card for card in placed}
     for (row, column), times in cells.items():
         card, tip = first_cards.get((row, column)), count(times, "maneuver")
         text, anchor = (str(card.number), f"event-{card.number}") if card else ("", "")

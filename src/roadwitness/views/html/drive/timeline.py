@@ -14,7 +14,8 @@ from roadwitness.views.html.drive.traces import thinned
 from roadwitness.views.html.figures import clock, number
 from roadwitness.views.html.maps import RouteMap
 
-HEIGHT_PX, LANE_PX = 96, 20
+HEIGHT_PX, DOT_PX, PIN_PX = 96, 7, 20
+PIN_ROWS, PIN_SHARE = 4, 0.06  # On a phone, a pin is about this share of the width.
 MAX_SEAMS = 60
 HOUR_S, DAY_S = 3600, 86_400
 # From the lowest score of each band. Worse ones come later, and are drawn on top.
@@ -76,16 +77,28 @@ class Timeline:
         axis = Axis(0, 1, {0: "0%", 0.5: "50%", 1: "100%"}, "highest among the road users in view")
         yield self._strip("Collision probability", axis, Line("", svg.RED, *journal.risk.column()))
 
+    def _pin_rows(self) -> Iterator[tuple[Entry, int]]:
+        """Each card in the first row that has room for its number. Where none has, it keeps only its dot."""
+        free_from = [0.0] * PIN_ROWS
+        for entry in self._cards:
+            share = float(self._time.share(entry.start_place_s))
+            if rows := [row for row in range(PIN_ROWS) if free_from[row] <= share]:
+                free_from[rows[0]] = share + PIN_SHARE
+                yield entry, rows[0]
+
     def _events(self) -> Chart:
-        kinds = [kind for kind in KINDS if kind in self._journal.marks]
-        chart = Chart("Events", self._time, Axis(len(kinds) - 0.5, -0.5), height_px=LANE_PX * len(kinds) + 4)
+        """A dot for every event, and under it the number of its card."""
+        kinds, pins = [kind for kind in KINDS if kind in self._journal.marks], list(self._pin_rows())
+        dots_px = DOT_PX * len(kinds)
+        height_px = dots_px + PIN_PX * max((row + 1 for _, row in pins), default=0) + 2
+        chart = Chart("Events", self._time, Axis(height_px, 0), height_px=height_px)
         chart.legend = {KINDS[kind].noun: KINDS[kind].colour for kind in kinds}
         for lane, kind in enumerate(kinds):
             places_s = self._journal.marks[kind].known()[0]
-            chart.dots(places_s, np.full(len(places_s), lane), KINDS[kind].colour, size_px=6)
-        for entry in self._cards:
+            chart.dots(places_s, np.full(len(places_s), DOT_PX * (lane + 0.5)), KINDS[kind].colour, size_px=5)
+        for entry, row in pins:
             text, colour, link = _pin(entry)
-            chart.pin(entry.start_place_s, kinds.index(entry.event["kind"]), text, colour, **link)
+            chart.pin(entry.start_place_s, dots_px + PIN_PX * (row + 0.5), text, colour, **link)
         return chart
 
     def _strip(self, name: str, axis: Axis, *lines: Line) -> Strip:
@@ -97,7 +110,7 @@ class Timeline:
         for entry in self._cards:
             chart.box((entry.start_place_s, entry.end_place_s), None, KINDS[entry.event["kind"]].colour, opacity=0.1)
         for stretch in self._journal.clock.stretches[1 : MAX_SEAMS + 1]:
-            chart.line([stretch.place_s] * 2, (axis.low, axis.high), svg.INK, width_px=1, dashed=True)
+            chart.line([stretch.place_s] * 2, (axis.low, axis.high), svg.GREY, width_px=1, dashed=True)
         for line in known:
             chart.line(line.places_s, line.values, line.colour, width_px=1.8 if len(line.values) < 1000 else 1.1)
         return Strip(name, chart)
