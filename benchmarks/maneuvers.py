@@ -96,7 +96,7 @@ def mpu9250() -> Labels:
     for path in sorted(DATA.glob("imu-mpu9250/*.csv")):
         marks = []
         for line in csv.DictReader(path.read_text().splitlines()):
-            clock, _, microseconds = line["timestamp"].rpartition(":")
+            clock, _, microseconds = line["timestamp"].replace("_", " ").rpartition(":")
             time_s = datetime.strptime(clock, "%d-%m-%Y %H:%M:%S").timestamp() + int(microseconds) / 1e6
             marks.append((line["event_class"] == "1" or "safe" in path.name, time_s))
         for marked, run in groupby(marks, key=lambda mark: mark[0]):
@@ -130,10 +130,10 @@ def correlation_with_can(mean_over_s: float = 0.0) -> tuple[float, float]:
 
 
 def mountings_that_agree(count: int) -> tuple[int, int]:
-    """Of so many random ones, and the events to agree on. The drive is gentle, so the thresholds are halved."""
+    """Of so many random ones, and the events to agree on. The drive is gentle, so the thresholds are lowered."""
 
     def events(turn_rad: tuple[float, ...]) -> list[tuple[str, str, float]]:
-        drive = found(PHONE, turn_rad=turn_rad, sensitivity=2.0)
+        drive = found(PHONE, turn_rad=turn_rad, sensitivity=1.6)
         known_ns = next(motion.stamp_ns for motion in found(PHONE).motions if motion.mount == "estimated")
         return [(m.name, m.direction, drive.seconds(m.start_ns)) for m in drive.maneuvers if m.start_ns > known_ns]
 

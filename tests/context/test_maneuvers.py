@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from helpers import play, seconds
 
@@ -61,7 +62,44 @@ def test_gps_alone_finds_hard_braking_and_sharp_turns(name):
 
 def test_braking_in_an_unknown_direction_is_reported_without_naming_one():
     rig = replace(RIG, gps_hz=0, imu_turn_rad=(0, 0, 3.0), imu_mount_known=False)
-    assert [found.name for found in play(HARSH["abrupt_stop"], rig)[topics.MANEUVERS]] == ["severe_jerk"]
+    (said,) = play(HARSH["abrupt_stop"], rig)[topics.EXPLANATIONS]
+    assert said.cause.maneuver.name == "severe_jerk"
+    assert said.text.startswith("Braked or accelerated hard")
+
+
+def positions_only(noise_m):
+    def edit(samples):
+        rng = np.random.default_rng(0)
+        for topic, value in samples:
+            if topic is topics.FIX:
+                north_deg, east_deg = rng.normal(0, noise_m, 2) / (111_195, 74_400)
+                latitude_deg, longitude_deg = value.latitude_deg + north_deg, value.longitude_deg + east_deg
+                yield topic, replace(value, latitude_deg=latitude_deg, longitude_deg=longitude_deg)
+
+    return edit
+
+
+@pytest.mark.parametrize("noise_m", [0, 0.5])
+def test_positions_alone_show_a_long_hard_stop_and_their_noise_shows_nothing(noise_m):
+    scenario = replace(drive(SpeedChange(200, 0, 6), speed_m_s=28), duration_s=215)
+    found = play(scenario, replace(RIG, imu_hz=0, gps_hz=1), edit=positions_only(noise_m))[topics.MANEUVERS]
+    assert [(stop.name, seconds(stop.start_ns)) for stop in found] == [("abrupt_stop", pytest.approx(202, abs=2))]
+
+
+@pytest.mark.parametrize("noise_m", [1.0, 3.0])
+def test_positions_too_noisy_to_tell_show_nothing(noise_m):
+    scenario = replace(drive(), duration_s=300)
+    assert not play(scenario, replace(RIG, imu_hz=0, gps_hz=1), edit=positions_only(noise_m))[topics.MANEUVERS]
+
+
+def test_a_stop_that_builds_up_slowly_to_just_over_the_threshold_is_not_abrupt():
+    slowly = drive(SpeedChange(3, 0, 2.2), SpeedChange(6, 0, 3.4), speed_m_s=20)
+    assert not play(slowly, RIG)[topics.MANEUVERS]
+    assert play(drive(SpeedChange(6, 0, 3.4), speed_m_s=20), RIG)[topics.MANEUVERS]
+
+
+def test_a_road_that_shakes_all_the_time_is_not_a_row_of_bumps():
+    assert len(play(drive(bumps_s=tuple(np.arange(0, 16, 0.45))), RIG)[topics.ROAD_BUMPS]) <= 1
 
 
 def test_a_pothole_is_a_road_bump_and_no_maneuver():

@@ -12,6 +12,7 @@ from roadwitness.recordings.find import open_recording
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.rig import Rig
 from roadwitness.simulator.script import Scenario, Script, SpeedChange
+from roadwitness.values.frames import to_pose
 from roadwitness.values.sensors import Velocity
 
 # Speeds up, takes a left and a right bend, brakes at 4 m/s2 from 40 s on, then takes a left bend of 50 m radius.
@@ -55,6 +56,40 @@ def test_a_gyro_bias_of_four_degrees_a_second_is_removed():
             yield topic, replace(value, gyro_rad_s=(0, 0, value.gyro_rad_s[2] + 0.07)) if topic is topics.IMU else value
 
     assert mean(motions(edit=biased), "yaw_rate_rad_s", 33, 39) == pytest.approx(0, abs=0.008)
+
+
+def test_a_gyro_bias_that_vanishes_at_a_standstill_is_unlearned():
+    def calibrated_late(samples):
+        for topic, value in samples:
+            biased = topic is topics.IMU and value.stamp_ns < at(60)
+            yield topic, replace(value, gyro_rad_s=(0, 0, value.gyro_rad_s[2] + 0.07)) if biased else value
+
+    stops = Scenario("stops", 75, Script(speed_m_s=10, changes=(SpeedChange(45, 0, 2),)))
+    assert mean(motions(edit=calibrated_late, scenario=stops), "yaw_rate_rad_s", 70, 75) == pytest.approx(0, abs=0.005)
+
+
+def test_an_estimated_mount_is_published_and_a_given_one_is_not():
+    rig = replace(RIG, imu_turn_rad=(1.1, -0.7, 2.3), imu_mount_known=False)
+    estimated, given = (
+        run_stages([Ego(EgoParams())], SimulatedDrive(DRIVE, rig).samples())[topics.IMU_MOUNT] for rig in (rig, RIG)
+    )
+    assert to_pose(estimated[-1].transforms[0])[:3, :3] == pytest.approx(rig.imu_rotation, abs=0.05)
+    assert np.diff([seconds(mount.stamp_ns) for mount in estimated]) == pytest.approx(5, abs=0.1)
+    assert not given
+
+
+def test_calibrated_angles_and_delay_go_before_tf():
+    def upside_down_and_late(samples):
+        for topic, value in samples:
+            if topic is topics.IMU:
+                x, y, z = value.accel_m_s2
+                value = replace(value, stamp_ns=value.stamp_ns + 200_000_000, accel_m_s2=(-x, y, -z))
+            yield topic, value
+
+    params = EgoParams(imu_pitch_deg=180, imu_delay_s=0.2)
+    values = run_stages([Ego(params)], upside_down_and_late(SimulatedDrive(DRIVE, RIG).samples()))[topics.MOTION]
+    expected = mean(motions(), "forward_accel_m_s2", 40.2, 40.6)
+    assert mean(values, "forward_accel_m_s2", 40.2, 40.6) == pytest.approx(expected, abs=0.25)
 
 
 def test_the_future_does_not_change_the_past():

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from roadwitness.values import SECOND_NS, nanoseconds
 from roadwitness.values.driving import Motion
 
+EARLY_NS = nanoseconds(2.0)
+
 
 @dataclass
 class Episode:
@@ -13,6 +15,8 @@ class Episode:
     first: Motion
     last: Motion
     peak: float
+    early_peak: float = 0.0
+    """The peak of its first EARLY_NS."""
 
     @property
     def duration_s(self) -> float:
@@ -36,8 +40,10 @@ class EpisodeFinder:
         if value > self._level:
             if episode:
                 episode.last, episode.peak = motion, max(episode.peak, value)
+                if motion.stamp_ns - episode.first.stamp_ns <= EARLY_NS:
+                    episode.early_peak = episode.peak
             else:
-                self.open = Episode(previous, motion, value)
+                self.open = Episode(previous, motion, value, value)
         elif episode and motion.stamp_ns - episode.last.stamp_ns > self._hold_ns:
             self.open = None
             return episode

@@ -8,24 +8,23 @@ from itertools import pairwise
 
 from roadwitness.context.episodes import Episode, EpisodeFinder
 from roadwitness.context.glitches import GpsGlitches
+from roadwitness.context.pushes import JERK_SPAN_NS, Roughness, pushes
 from roadwitness.graph import topics
 from roadwitness.graph.params import Params, number
 from roadwitness.graph.stage import Input, Stage
 from roadwitness.graph.topics import Published
-from roadwitness.values import SECOND_NS, nanoseconds
+from roadwitness.values import nanoseconds
 from roadwitness.values.driving import Maneuver, Motion
 
 ONSET_SHARE = 0.6
 MIN_DURATION_S, MIN_GPS_DURATION_S = 0.55, 1.5
+GRADUAL_MARGIN = 1.15  # Braking that builds up slowly has to be this much harder to count as abrupt.
 LOBE_M_S2 = 1.0
 MIN_LOBE_S = 0.3
 LOBE_GAP_NS = nanoseconds(0.55)
 WEAVING_LOBES = 4
 CORNER_RAD = math.radians(30)
 CORNER_S = 2.5
-TURNING_RAD_S = 0.08
-MIN_SLIP_SPEED_M_S = 5.0
-JERK_SPAN_NS = nanoseconds(0.29)
 JERK_CLAIM_NS = nanoseconds(0.5)
 GAP_NS = nanoseconds(2.5)
 
@@ -43,7 +42,7 @@ class ManeuverParams(Params):
 
 
 class Maneuvers(Stage[ManeuverParams]):
-    """Each maneuver is published within about half a second of its end."""
+    """Each maneuver is published within 0.7 s of its end."""
 
     name = "maneuvers"
     params_type = ManeuverParams
@@ -61,6 +60,7 @@ class Maneuvers(Stage[ManeuverParams]):
         }
         self._finders = {signal: EpisodeFinder(ONSET_SHARE * limit, 0.3) for signal, (_, limit) in self._plain.items()}
         self._finders |= {
+            "undirected": EpisodeFinder(ONSET_SHARE * p.braking_m_s2, 0.6),
             "left": EpisodeFinder(LOBE_M_S2),
             "right": EpisodeFinder(LOBE_M_S2),
             "jerk": EpisodeFinder(p.jerk_m_s3, 0.4),
@@ -69,6 +69,7 @@ class Maneuvers(Stage[ManeuverParams]):
         self._recent: deque[Motion] = deque()
         self._lobes: list[tuple[str, Episode]] = []
         self._jerk: Episode | None = None
+        self._roughness = Roughness()
         self._glitches = GpsGlitches()
         self._claimed_until_ns = -(2**62)
 
@@ -85,7 +86,7 @@ class Maneuvers(Stage[ManeuverParams]):
         recent.append(motion)
         while len(recent) > 1 and motion.stamp_ns - recent[1].stamp_ns >= JERK_SPAN_NS:
             recent.popleft()
-        for signal, value in _signals(recent[0], motion).items():
+        for signal, value in pushes(recent[0], motion, self._roughness.update(previous, motion)).items():
             if episode := self._finders[signal].update(previous, motion, value):
                 yield from self._on_episode(signal, episode, motion.stamp_ns)
         if (
@@ -120,7 +121,8 @@ class Maneuvers(Stage[ManeuverParams]):
             return
         if signal in self._plain:
             name, threshold = self._plain[signal]
-            if episode.peak >= threshold and episode.duration_s >= MIN_DURATION_S:
+            sudden = signal != "braking" or episode.early_peak >= threshold
+            if episode.peak >= threshold * (1 if sudden else GRADUAL_MARGIN) and episode.duration_s >= MIN_DURATION_S:
                 yield self._found(name, episode, threshold, now_ns)
         elif signal == "bump":
             yield topics.ROAD_BUMPS, _maneuver("road_bump", episode, self.params.bump_m_s2, now_ns)
@@ -173,37 +175,3 @@ def _maneuver(name: str, episode: Episode, threshold: float, now_ns: int, direct
         first.speed_m_s,
         last.speed_m_s,
     )
-
-
-def _signals(earlier: Motion, motion: Motion) -> dict[str, float]:
-    forward, left, horizontal = motion.forward_accel_m_s2, motion.left_accel_m_s2, motion.horizontal_accel_m_s2
-    mounted = motion.mount in ("given", "estimated")
-    undirected = slip = jerk = math.nan
-    if math.isnan(forward) and math.isnan(left):  # Only the gyro tells a turn from a change of speed.
-        if abs(motion.yaw_rate_rad_s) > TURNING_RAD_S:
-            left = math.copysign(horizontal, motion.yaw_rate_rad_s)
-        else:
-            undirected = horizontal
-    can_slip = motion.speed_m_s > MIN_SLIP_SPEED_M_S and motion.source.startswith("imu")
-    if mounted and can_slip:
-        slip = abs(motion.speed_m_s * motion.yaw_rate_rad_s - left)
-    elif motion.mount == "converging":  # GPS gives the directions, but the IMU has to agree that something was felt.
-        if not abs(forward) <= horizontal:
-            forward = math.copysign(horizontal, forward) if math.isfinite(forward) else forward
-        if math.isfinite(left) and not abs(left) <= horizontal:
-            slip = abs(left) - horizontal if can_slip else math.nan
-            left = math.copysign(horizontal, left)
-    span_ns = motion.stamp_ns - earlier.stamp_ns
-    if motion.mount != "none" and earlier.mount == motion.mount and span_ns >= JERK_SPAN_NS:
-        change = math.hypot(forward - earlier.forward_accel_m_s2, left - earlier.left_accel_m_s2)
-        jerk = (change if mounted else abs(horizontal - earlier.horizontal_accel_m_s2)) * SECOND_NS / span_ns
-    return {
-        "braking": -forward,
-        "speeding": forward,
-        "undirected": undirected,
-        "slip": slip,
-        "left": left,
-        "right": -left,
-        "jerk": jerk,
-        "bump": motion.jolt_m_s2,
-    }

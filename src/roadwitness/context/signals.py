@@ -29,16 +29,13 @@ class Signals:
         now_ns = tracks.stamp_ns
         elapsed_s = 0.0 if self._stamp_ns is None else (now_ns - self._stamp_ns) / SECOND_NS
         self._stamp_ns = now_ns
-        facing = sorted(filter(_faces_the_road, tracks.signals), key=lambda item: abs(item.lateral_m))
-        lights = [item for item in facing if item.detection.lamp in self._belief]
-        signs = [item for item in facing if item.detection.label == "stop_sign"]
-        seen = {item.detection.lamp: item for item in lights[:1]} | {item.detection.label: item for item in signs[:1]}
+        seen = {item.detection.lamp if _is_light(item) else item.detection.label: item for item in governing(tracks)}
         for name, belief in self._belief.items():
             if name in seen:
                 self._belief[name] += (1 - belief) * -math.expm1(-elapsed_s / RISE_S)
                 self._last[name] = now_ns, seen[name].range_m
             else:
-                replaced = bool(lights) and name != "stop_sign"
+                replaced = bool(seen.keys() - {"stop_sign"}) and name != "stop_sign"
                 self._belief[name] *= math.exp(-elapsed_s / (RISE_S if replaced else FADE_S))
 
         colour = max(("red", "yellow", "green"), key=self._belief.__getitem__)
@@ -50,6 +47,17 @@ class Signals:
                 strength = ramp(range_m, 45 + 5 * speed, 25 + 4 * speed)
                 factors.append(Factor(FACTOR_NAMES[name], strength, seen_ns, "camera", distance_m=range_m))
         return colour if self._belief[colour] > BELIEVED else "unknown", [f for f in factors if f.strength > 0]
+
+
+def governing(tracks: Tracks) -> list[Measurement]:
+    """The lit light and the stop sign of this frame that are meant for the vehicle's road, if any."""
+    facing = sorted(filter(_faces_the_road, tracks.signals), key=lambda item: abs(item.lateral_m))
+    signs = [item for item in facing if item.detection.label == "stop_sign"]
+    return [*filter(_is_light, facing)][:1] + signs[:1]
+
+
+def _is_light(item: Measurement) -> bool:
+    return item.detection.lamp in ("red", "yellow", "green")
 
 
 def _faces_the_road(item: Measurement) -> bool:

@@ -22,7 +22,9 @@ ROADS = {"highway": "a highway", "city_street": "a city street", "residential": 
 
 def action(maneuver: Maneuver) -> str:
     direction = f" to the {maneuver.direction}" if maneuver.direction else ""
-    return f"{ACTIONS[maneuver.name]}{direction} ({maneuver.peak:.1f} {maneuver.unit})"
+    undirected = maneuver.name == "severe_jerk" and maneuver.unit == "m/s²"  # The IMU's mount is not known yet.
+    verb = "braked or accelerated hard" if undirected else ACTIONS[maneuver.name]
+    return f"{verb}{direction} ({maneuver.peak:.1f} {maneuver.unit})"
 
 
 def clause(factor: Factor) -> str:

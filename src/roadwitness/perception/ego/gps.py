@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections import deque
+from statistics import median
 
 from roadwitness.values import SECOND_NS, nanoseconds
 from roadwitness.values.geodesy import MAX_ACCEL_M_S2, MAX_SPEED_M_S, displacement_m, is_reachable
@@ -14,6 +15,8 @@ TRAVEL_NS, SPARSE_NS = nanoseconds(0.9), nanoseconds(30.0)  # The least and most
 MAX_TRAVEL_ACCEL_M_S2 = 8.0  # More than this between positions is far more often a jump than a skid.
 STANDSTILL_M_S, FROZEN_SPEED_M_S = 0.3, 3.5
 MIN_HEADING_SPEED_M_S = 2.5
+# Jitter is the median size of the positions' third difference, in which driving itself hardly shows.
+JITTER_STEPS, JITTER_PER_STEP_M_S, MAX_SMOOTHED_STEPS = 25, 0.8, 4
 
 
 def rates(earlier: Velocity, later: Velocity) -> tuple[float, float]:
@@ -32,15 +35,37 @@ def _vector(velocity: Velocity) -> complex:
     return cmath.rect(velocity.speed_m_s, velocity.heading_rad)
 
 
+class _Smoother:
+    """Averages the velocities between positions over as many steps as their jitter calls for."""
+
+    def __init__(self) -> None:
+        self.steps = 1
+        self._vectors: deque[complex] = deque(maxlen=MAX_SMOOTHED_STEPS)
+        self._jitters_m_s: deque[float] = deque(maxlen=JITTER_STEPS)
+
+    def interrupt(self) -> None:
+        self._vectors.clear()
+
+    def add(self, travel: Velocity) -> Velocity:
+        vectors = self._vectors
+        vectors.append(_vector(travel))
+        if len(vectors) > 2:
+            self._jitters_m_s.append(abs(vectors[-1] - 2 * vectors[-2] + vectors[-3]))
+            self.steps = min(max(round(median(self._jitters_m_s) / JITTER_PER_STEP_M_S), 1), MAX_SMOOTHED_STEPS)
+        last = list(vectors)[-self.steps :]
+        return Velocity(travel.stamp_ns, *cmath.polar(sum(last) / len(last)))
+
+
 class GpsMotion:
     """Takes the receiver's speed and heading, or differences its positions for whichever it does not give."""
 
     def __init__(self) -> None:
-        self.accel_m_s2 = self.yaw_rate_rad_s = math.nan
+        self.accel_m_s2 = self.left_accel_m_s2 = self.yaw_rate_rad_s = math.nan
+        self._smoother = _Smoother()
         self._recent: deque[Velocity] = deque()
         self._anchor: Fix | None = None
         self._travel: Velocity | None = None
-        self._travel_turn_rad_s = math.nan
+        self._travel_turn_rad_s = self._travel_speed_m_s = math.nan
         self._reported_ns = -(2**62)
 
     def is_fresh(self, stamp_ns: int) -> bool:
@@ -75,19 +100,24 @@ class GpsMotion:
         travel = Velocity(fix.stamp_ns, *cmath.polar(displacement_m(anchor, fix) * SECOND_NS / elapsed_ns))
         if elapsed_ns <= STALE_NS:
             self._travel, self._travel_turn_rad_s = travel, rates(earlier, travel)[1] if earlier else math.nan
+            self._travel_speed_m_s = (travel.speed_m_s + (earlier or travel).speed_m_s) / 2
         if anchor.stamp_ns <= self._reported_ns:
             return None
+        if earlier is None:
+            self._smoother.interrupt()
         if elapsed_ns <= STALE_NS:
             change_m_s = abs(_vector(travel) - _vector(earlier or travel))
             if change_m_s <= MAX_TRAVEL_ACCEL_M_S2 * elapsed_ns / SECOND_NS:
-                return self._accept(travel)
+                smoothed = self._smoother.add(travel)
+                return self._accept(smoothed, BASELINE_NS + (self._smoother.steps - 1) * elapsed_ns)
+            self._smoother.interrupt()
             self._recent.clear()
             return None
         # The mean over a long gap is a speed, but none that an acceleration could be taken from.
-        self.accel_m_s2 = self.yaw_rate_rad_s = math.nan
+        self.accel_m_s2 = self.left_accel_m_s2 = self.yaw_rate_rad_s = math.nan
         return travel if travel.speed_m_s <= MAX_SPEED_M_S else None
 
-    def _accept(self, velocity: Velocity) -> Velocity | None:
+    def _accept(self, velocity: Velocity, baseline_ns: int = BASELINE_NS) -> Velocity | None:
         recent = self._recent
         if not abs(velocity.speed_m_s) <= MAX_SPEED_M_S:
             return None
@@ -96,10 +126,11 @@ class GpsMotion:
         elif velocity.stamp_ns <= recent[-1].stamp_ns or not is_reachable(recent[-1], velocity):
             return None
         recent.append(velocity)
-        while len(recent) > 1 and velocity.stamp_ns - recent[1].stamp_ns >= BASELINE_NS:
+        while len(recent) > 1 and velocity.stamp_ns - recent[1].stamp_ns >= baseline_ns:
             recent.popleft()
-        spans_baseline = velocity.stamp_ns - recent[0].stamp_ns >= BASELINE_NS
+        spans_baseline = velocity.stamp_ns - recent[0].stamp_ns >= baseline_ns
         self.accel_m_s2, self.yaw_rate_rad_s = rates(recent[0], velocity) if spans_baseline else (math.nan, math.nan)
+        turning_m_s = (recent[0].speed_m_s + velocity.speed_m_s) / 2
         if (
             math.isnan(self.yaw_rate_rad_s + velocity.heading_rad)
             and self._travel
@@ -107,4 +138,6 @@ class GpsMotion:
         ):
             fresh = math.isnan(velocity.heading_rad) and velocity.stamp_ns - self._travel.stamp_ns <= STALE_NS
             self.yaw_rate_rad_s = self._travel_turn_rad_s if fresh else math.nan
+            turning_m_s = min(turning_m_s, self._travel_speed_m_s)  # Positions may lag the speed.
+        self.left_accel_m_s2 = turning_m_s * self.yaw_rate_rad_s
         return velocity

@@ -2,23 +2,26 @@
 
 import math
 from collections import deque
-from statistics import median
 
 import numpy as np
 
 from roadwitness.values import Array
-from roadwitness.values.sensors import GRAVITY_M_S2, Vector
+from roadwitness.values.frames import pose_matrix, to_transform
+from roadwitness.values.sensors import BASE_FRAME, GRAVITY_M_S2, Transform, Vector
 
 GRAVITY_INTERVALS = 21
+CAMBER_INTERVALS, MAX_CAMBER_M_S2 = 180, 1.0
 QUIET_M_S2 = 0.5
 TYPICAL_SPEED_M_S = 8.0
 MEMORY_INTERVALS = 600
+SMOOTHING_GAIN = 0.5
 CONVERGED_RAD = math.radians(10)
 MIN_EXCITATION = 3.0  # Sum of squared accelerations, (m/s2)^2: about one gentle stop or corner.
 INTERVALS_PER_INDEPENDENT_SAMPLE = 3
 MOVED_COSINE = math.cos(math.radians(25))
 GYRO_BIAS_SIGMA_RAD_S = 0.04
 GYRO_DRIFT_VARIANCE = 1e-8
+SURPRISES_TO_RELEARN = 3
 
 
 def dot(a: Vector, b: Vector) -> float:
@@ -32,6 +35,15 @@ def cross(a: Vector, b: Vector) -> Vector:
 def _vector(array: Array) -> Vector:
     x, y, z = array.tolist()
     return x, y, z
+
+
+def _middle(points: Array) -> Array:
+    """Near the geometric median, by Weiszfeld's steps. Unlike a median on each axis, it turns with the sensor."""
+    middle = points.sum(axis=0) / len(points)
+    for _ in range(3):
+        weights = (np.square(points - middle).sum(axis=1) + 0.01) ** -0.5
+        middle = weights @ points / weights.sum()
+    return middle
 
 
 class Mount:
@@ -50,13 +62,20 @@ class Mount:
         self.rest: Vector | None = None
         self.yaw_bias_rad_s = 0.0
         self._rests: deque[Vector] = deque(maxlen=GRAVITY_INTERVALS)
+        self._driving_rest, self._driving_intervals = np.zeros(3), 0
+        self._smoothed: Array | None = None
         self._moments = np.zeros((6, 6))
         self._converged_up = self.up
         self._bias, self._bias_variance = 0.0, GYRO_BIAS_SIGMA_RAD_S**2
+        self._surprises = 0
         if rotation is not None:
             self.forward, self.left, self.up = map(_vector, rotation)
             self.rest = _vector(rotation[2] * GRAVITY_M_S2)
             self._rests.append(self.rest)
+
+    def transform(self, frame_id: str) -> Transform:
+        axes = np.array([self.forward, self.left, self.up])
+        return to_transform(BASE_FRAME, frame_id, pose_matrix(axes, (0.0, 0.0, 0.0)))
 
     def observe(
         self, accel: Vector, gyro: Vector | None, speed_m_s: float, speeding_m_s2: float, gps_turn_rad_s: float
@@ -75,19 +94,32 @@ class Mount:
             )
             # GPS lags, so the correction is poor just where a maneuver starts or ends.
             if math.hypot(longitudinal_m_s2, lateral_m_s2) < 4 * QUIET_M_S2:
-                self._level((x, y, z))
+                self._level((x, y, z), speed_m_s)
         elif math.hypot(longitudinal_m_s2, lateral_m_s2) < (QUIET_M_S2 if has_gps else 2 * QUIET_M_S2):
-            self._level(accel)
+            self._level(accel, speed_m_s)
         if self.rest is None:
             return
         if gyro:
             self._learn_yaw_bias(accel, dot(gyro, self.up), speed_m_s, gps_turn_rad_s)
         if self.state != "given":
-            self._learn_forward(np.array([*accel, longitudinal_m_s2, lateral_m_s2, 1.0]))
+            sample = np.array([*accel, longitudinal_m_s2, lateral_m_s2, 1.0])
+            if has_gps and self._smoothed is not None:
+                # A phone's GPS lags by a varying second or two, which matters less over a few seconds.
+                sample = self._smoothed + SMOOTHING_GAIN * (sample - self._smoothed)
+            self._smoothed = sample
+            self._learn_forward(sample)
 
-    def _level(self, rest: Vector) -> None:
+    def _level(self, rest: Vector, speed_m_s: float) -> None:
         self._rests.append(rest)
-        x, y, z = map(median, zip(*self._rests, strict=True))
+        if not speed_m_s < 1:
+            self._driving_intervals = min(self._driving_intervals + 1, CAMBER_INTERVALS)
+            self._driving_rest += (rest - self._driving_rest) / self._driving_intervals
+        middle = _middle(np.array(self._rests))
+        if self.left and self._driving_intervals > GRAVITY_INTERVALS / 3:
+            # A hill has to be followed, or it would pass for braking. Camber soon ends, and is then best forgotten.
+            camber = float((middle - self._driving_rest) @ self.left)
+            middle -= np.multiply(min(max(camber, -MAX_CAMBER_M_S2), MAX_CAMBER_M_S2), self.left)
+        x, y, z = middle.tolist()
         self.rest, norm = (x, y, z), math.hypot(x, y, z)
         if self.state != "given" and norm > GRAVITY_M_S2 / 2:  # Otherwise the logger has removed gravity.
             self.up = (x / norm, y / norm, z / norm)
@@ -95,7 +127,7 @@ class Mount:
     def _learn_yaw_bias(self, accel: Vector, gyro_rad_s: float, speed_m_s: float, gps_turn_rad_s: float) -> None:
         assert self.rest
         self._bias_variance += GYRO_DRIFT_VARIANCE
-        if gps_turn_rad_s == 0 and speed_m_s < 1:
+        if standing := gps_turn_rad_s == 0 and speed_m_s < 1:
             seen, sigma = gyro_rad_s, 0.003
         elif math.isfinite(gps_turn_rad_s):
             seen, sigma = gyro_rad_s - gps_turn_rad_s, 0.005 + 0.15 / speed_m_s + abs(gps_turn_rad_s) / 2
@@ -104,6 +136,9 @@ class Mount:
         else:
             return
         surprise = (seen - self._bias) ** 2 / (self._bias_variance + sigma**2)
+        self._surprises = self._surprises + 1 if standing and surprise > 9 else 0
+        if self._surprises >= SURPRISES_TO_RELEARN:  # The bias has stepped, as it does when a driver calibrates.
+            self._bias_variance, surprise = GYRO_BIAS_SIGMA_RAD_S**2, 0.0
         gain = self._bias_variance / (self._bias_variance + sigma**2 * max(1.0, surprise / 9))
         self._bias += gain * (seen - self._bias)
         self._bias_variance *= 1 - gain
@@ -114,6 +149,7 @@ class Mount:
         if self.state == "estimated" and dot(self.up, self._converged_up) < MOVED_COSINE:
             self.state, self.forward, self.left = "converging", None, None
             self._moments[:] = 0
+            self._driving_intervals = 0
         self._moments += np.outer(sample, sample) - self._moments / MEMORY_INTERVALS
         sums, count = self._moments[5, :5], self._moments[5, 5]
         scatter = self._moments[:5, :5] - np.outer(sums, sums) / count

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from typing import Literal
 
 from roadwitness.graph import topics
-from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.stage import Input, Stage, Timing
 from roadwitness.graph.topics import Published
 from roadwitness.perception.ego.filters import LowPass, Mean, Pose
 from roadwitness.perception.ego.gps import STALE_NS, GpsMotion, rates
 from roadwitness.perception.ego.mount import Mount, dot
+from roadwitness.perception.ego.params import EgoParams as EgoParams
 from roadwitness.values import SECOND_NS, nanoseconds
 from roadwitness.values.driving import Motion
 from roadwitness.values.frames import Mounts
@@ -23,12 +22,7 @@ INTERVAL_NS = nanoseconds(0.9)
 DEAD_RECKONING_NS = nanoseconds(8.0)
 WHEEL_STALE_NS = nanoseconds(1.2)  # A diagnostic port may give only one reading a second.
 SPEED_TIME_S = 0.3
-
-
-class EgoParams(Params):
-    rate_hz: float = number(20.0, "Hz", 5, 200, "Highest rate of the output; IMU samples in between are averaged")
-    cutoff_hz: float = number(1.6, "Hz", 0.2, 20, "Corner of each of the two first-order low-pass sections")
-    mount: Literal["auto", "estimate"] = option("auto", "`auto` takes the IMU's mount from TF when TF has it")
+MOUNT_PERIOD_NS = nanoseconds(5.0)
 
 
 class Ego(Stage[EgoParams]):
@@ -43,17 +37,19 @@ class Ego(Stage[EgoParams]):
         Input(topics.VELOCITY, "on_velocity", Timing.UNAWAITED),
         Input(topics.TF_STATIC, "on_static", Timing.IMMEDIATE),
     )
-    outputs = (topics.MOTION, topics.TF)
+    outputs = (topics.MOTION, topics.TF, topics.IMU_MOUNT)
 
     def __init__(self, params: EgoParams) -> None:
         self._mounts = Mounts()
         self._period_ns = nanoseconds(0.9 / params.rate_hz)
+        self._delay_ns = nanoseconds(params.imu_delay_s)
         super().__init__(params)
 
     def reset(self) -> None:
         self._gps, self._wheels = GpsMotion(), GpsMotion()
         self._mount: Mount | None = None
-        self._has_gyro = False
+        self._has_gyro, self._imu_frame = False, ""
+        self._announced_ns: int | None = None
         self._sample_ns = self._imu_ns = self._speed_ns = self._output_ns = -(2**62)
         self._wheel = Velocity(-(2**62), math.nan)
         self._speed_m_s = self._yaw_rate_rad_s = math.nan
@@ -71,14 +67,14 @@ class Ego(Stage[EgoParams]):
             self._mount = None
 
     def on_imu(self, sample: Imu) -> Iterator[Published] | None:
-        stamp_ns, accel, mount = sample.stamp_ns, sample.accel_m_s2, self._mount
+        stamp_ns, accel, mount = sample.stamp_ns - self._delay_ns, sample.accel_m_s2, self._mount
         step_ns, self._sample_ns = stamp_ns - self._sample_ns, stamp_ns
         if step_ns > SLOWEST_IMU_NS:  # After a gap, or from a logger so slow that it shows only vibration.
             self._forget_readings(stamp_ns)
             return None
         if mount is None:
-            pose = self._mounts.pose(sample.frame_id) if self.params.mount == "auto" else None
-            self._mount = mount = Mount(None if pose is None else pose[:3, :3])
+            self._imu_frame = sample.frame_id
+            self._mount = mount = Mount(self.params.given_rotation(self._mounts, sample.frame_id))
         shock_m_s2 = math.dist(accel, mount.rest or accel)
         if mount.rest and shock_m_s2 > self._jolt_m_s2:
             self._jolt_m_s2 = max(self._jolt_m_s2, abs(dot(accel, mount.up) - dot(mount.rest, mount.up)))
@@ -126,7 +122,7 @@ class Ego(Stage[EgoParams]):
             has_gps = not has_wheels or self._gps.is_fresh(stamp_ns)
             forward = (self._wheels if has_wheels else self._gps).accel_m_s2
             yaw_rate = self._gps.yaw_rate_rad_s if has_gps else math.nan
-            left = velocity.speed_m_s * yaw_rate
+            left = self._gps.left_accel_m_s2 if has_gps else math.nan
             source = "wheel" + "+gps" * has_gps if has_wheels else "gps"
             accelerations = (forward, left, math.hypot(forward, left), math.nan)
             yield from self._output(stamp_ns, source, "none", accelerations, yaw_rate, yaw_rate)
@@ -172,10 +168,19 @@ class Ego(Stage[EgoParams]):
             self._speed_m_s = max(self._speed_m_s + forward * elapsed_s, 0.0)
         elif has_gps or has_wheels:  # Until the mount is known, the speed gives the directions.
             forward, left = (self._wheels if has_wheels else self._gps).accel_m_s2, self._speed_m_s * yaw_rate
+        due = self._announced_ns is None or stamp_ns - self._announced_ns >= MOUNT_PERIOD_NS
+        if due if mount.state == "estimated" else self._announced_ns is not None:
+            yield self._announce(stamp_ns, mount)
         source = ("imu" if self._has_gyro else "accelerometer") + "+wheel" * has_wheels + "+gps" * has_gps
         yield from self._output(
             stamp_ns, source, mount.state, (forward, left, horizontal, jolt), yaw_rate, raw_yaw_rate
         )
+
+    def _announce(self, stamp_ns: int, mount: Mount) -> Published:
+        """The estimated mount, or none to say that the sensor was moved."""
+        known = mount.state == "estimated"
+        self._announced_ns = stamp_ns if known else None
+        return topics.IMU_MOUNT, Transforms(stamp_ns, (mount.transform(self._imu_frame),) if known else ())
 
     def _output(
         self,
