@@ -21,8 +21,13 @@ MIN_GLOW = 0.008
 MIN_LAMP_LEVEL = 80
 MAX_LAMP_SHARE = 0.25
 MIN_MARGIN = 1.5
+# From blue, green and red to how red, yellow and green a pixel is.
+TINTS = np.array([(0, -1, 1), (-1, 0.5, 0.5), (0, 1, -1)], np.float32)
+LAMP_OVER_FRINGES = 3.2
 
-REAR_SIZE = (48, 40)
+REAR_SIZE = (96, 64)
+MIN_LAMP_PIXELS, MAX_ROW_OFFSET = 4, 9
+LAMP_OVER_BODY, SATURATED_LEVEL = 110, 240
 MIN_REAR_PX = 22
 
 
@@ -67,20 +72,35 @@ def _upright_colour(crop: Array) -> str:
     )
     scores = own - other
     second, best = np.sort(scores)[1:]
-    return COLOURS[int(scores.argmax())] if best > max(MIN_GLOW, MIN_MARGIN * second) else "unknown"
+    colour = int(scores.argmax())
+    return COLOURS[colour] if best > max(MIN_GLOW, MIN_MARGIN * second) and _is_lamp(small, colour) else "unknown"
+
+
+def _is_lamp(small: Array, colour: int) -> bool:
+    """A lens fringes every hard edge with colour. A lamp is a patch whose tint stands out from such fringes."""
+    tint, rows = small @ TINTS[colour], OWN_ROWS[colour]
+    down_the_middle = cv2.blur(tint, (3, 3))[:, 4:8].mean(axis=1)
+    lamp = rows[down_the_middle[rows].argmax()]
+    elsewhere = tint[2:22, 2:10][abs(np.arange(2, 22) - lamp) > 4]
+    return down_the_middle[lamp] - np.median(down_the_middle) > LAMP_OVER_FRINGES * np.abs(np.diff(elsewhere)).mean()
 
 
 def brake_lights(crop: Array, *, night: bool) -> str:
     """Braking when a lamp glows at each side of a vehicle's rear, and is not just more of its paint.
 
-    At night tail lamps glow as well, so the high centre lamp has to be lit too.
+    Tail lamps glow at night as well, and sunlight makes unlit ones bright. So the high centre lamp has to be lit too,
+    unless it is day and the lamps far outshine the body.
     """
     blue, green, red = cv2.split(cv2.resize(crop, REAR_SIZE).astype(np.int16))
-    glowing = (red > 175) & (red - blue > 90) & (red - green > 65)
-    band = glowing[10:35]
-    left, middle, right = band[:, :14].sum(), band[:, 17:31].sum(), band[:, 34:].sum()
     if ((red - green > 50) & (red - blue > 50)).mean() > 0.25:
         return "unknown"
-    if min(left, right) < 2 or middle > min(left, right):
+    glowing = (red > 165) & (red - blue > 90) & (red - green > 65)
+    left, middle, right = (red[16:56, part][glowing[16:56, part]] for part in np.s_[:28, 34:62, 68:])
+    if min(len(left), len(right)) < max(MIN_LAMP_PIXELS, len(middle)):
         return "unlit"
-    return "braking" if not night or glowing[:18, 17:31].any() else "unknown"
+    left_row, right_row = (np.nonzero(glowing[16:56, part])[0].mean() for part in np.s_[:28, 68:])
+    if abs(left_row - right_row) > MAX_ROW_OFFSET:  # A pair of lamps is level.
+        return "unknown"
+    body = np.median(np.maximum(green, blue)[16:56:2, ::4])
+    outshines = min(left.max(), right.max()) >= min(body + LAMP_OVER_BODY, SATURATED_LEVEL)
+    return "braking" if glowing[:28, 34:62].any() or (outshines and not night) else "unknown"
