@@ -38,7 +38,7 @@ def measure_misalignment(left: Array, right: Array, intrinsics: Array, centre_sh
     a, b = (
         cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA) for image in (left, right)
     )
-    (mean_a, spread_a), (mean_b, spread_b) = (np.ravel(cv2.meanStdDev(image)) for image in (a, b))
+    (mean_a, spread_a), (mean_b, spread_b) = (np.ravel(cv2.meanStdDev(image)).tolist() for image in (a, b))
     gain = spread_a / max(spread_b, 1.0)
     b = cv2.addWeighted(b, gain, b, 0, mean_a - gain * mean_b)  # Each camera sets its own exposure.
     seen = follow(a, b, grid_corners(a, CELLS))

@@ -1,6 +1,7 @@
 """A camera on the vehicle: rectification, and directions in the vehicle's axes."""
 
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -47,8 +48,15 @@ class Rectifier:
         left, top, right, bottom = boxes.T
         x, y = (left + right) / 2, (top + bottom) / 2
         points = np.stack([left, y, x, top, right, y, x, bottom], axis=1).reshape(-1, 1, 2)
+        return self._undistort(points, R=self.rotation, P=self.intrinsics).reshape(-1, 8)[:, [0, 3, 4, 7]]
+
+    def tangents(self, points: Array) -> Array:
+        """For points of the input image: how far right and down they look, in the camera's own optical frame."""
+        return self._undistort(points.reshape(-1, 1, 2)).reshape(-1, 2)
+
+    def _undistort(self, points: Array, **target: Any) -> Array:
         undistort = cv2.fisheye.undistortPoints if self._fisheye else cv2.undistortPoints
-        return undistort(points, self._k, self._d, R=self.rotation, P=self.intrinsics).reshape(-1, 8)[:, [0, 3, 4, 7]]
+        return undistort(points, self._k, self._d, **target)
 
 
 class Camera(Rectifier):

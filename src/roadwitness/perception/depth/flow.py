@@ -40,7 +40,7 @@ def follow(first: Array, second: Array, points: Array, levels: int = 4) -> tuple
     options: dict[str, Any] = {"nextPts": None, "winSize": FOLLOW_WINDOW, "maxLevel": levels}
     there, found, _ = cv2.calcOpticalFlowPyrLK(first, second, points, **options)
     back, returned, _ = cv2.calcOpticalFlowPyrLK(second, first, there, **options)
-    good = (found & returned).ravel().astype(bool) & (np.abs(back - points).max(axis=1) < MAX_RETURN_PX)
+    good = (np.minimum(found, returned).ravel() > 0) & (np.abs(back - points).max(axis=1) < MAX_RETURN_PX)
     return points[good].astype(float), there[good].astype(float)
 
 

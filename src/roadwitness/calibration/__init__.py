@@ -1,0 +1,1 @@
+"""Calibrating cameras from a checkerboard, and mounts and timing from a drive."""
