@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -159,6 +160,21 @@ def test_a_stream_keeps_its_jpeg_recovers_and_never_shows_its_password(network_c
         network_camera.welcoming = False
         host.until(lambda: any("401" in str(error) for error in host.errors))
     assert "hunter2" not in str([host.driver.details, *map(traceback.format_exception, host.errors)])
+
+
+def test_an_h264_stream_is_decoded_and_its_end_is_an_error(tmp_path):
+    data = video(tmp_path / "a.ts", 30).read_bytes()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(20)
+        with Host(make(source=f"tcp://127.0.0.1:{server.getsockname()[1]}", rate_hz=100)) as host:
+            with server.accept()[0] as connection:
+                for start in range(0, len(data), 188):
+                    connection.sendall(data[start : start + 188])
+                    time.sleep(0.004)
+            server.close()
+            assert "has ended" in host.failure()
+    frame = host.on(topics.LEFT)[0]
+    assert (frame.encoded, np.abs(frame.pixels - pictures(1)[0].astype(int))[..., :2].mean() < 4) == (b"", True)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import pytest
 from helpers import at, run_stages, seconds
 
 from roadwitness.graph import topics
+from roadwitness.perception.depth.health import PairHealth
 from roadwitness.perception.depth.stage import Depth, DepthParams
 from roadwitness.pipeline.settings import resolve
 from roadwitness.pipeline.stages import build_stages
@@ -110,6 +111,14 @@ def test_a_right_camera_that_falls_silent_is_named():
     depth, samples = Depth(DepthParams()), camera_samples(STREET, [n / 10 for n in range(12)])
     run_stages([depth], (s for s in samples if s[1].stamp_ns < at(0.2) or getattr(s[1], "frame_id", "") != RIGHT_FRAME))
     assert (depth.warning.startswith("The right camera is silent"), depth.details["skew_ms"]) == (True, "unknown")
+
+
+def test_stereo_that_disagrees_with_the_sizes_of_the_cars_is_reported():
+    health = PairHealth()
+    for stereo_share, warning in ((1.1, ""), (0.75, "Stereo ranges are 0.75 times what the sizes of cars suggest")):
+        for _ in range(30):
+            health.compare(stereo_share * np.array([10.0, 20, 30]), np.array([10.0, 14, 31]))
+        assert health.report()[0].partition(". ")[0] == warning
 
 
 def test_dense_disparity_is_made_for_a_live_reader_but_never_from_a_misaligned_pair():

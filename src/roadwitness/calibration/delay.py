@@ -44,7 +44,7 @@ def find_delay(steps: Sequence[Step], heading: Array, gyro_ns: Array, gyro_rad_s
         return None
     spans_s = spans_s[covered]
     elapsed_s = np.diff(spans_s)
-    seen = np.array([solve(steps[i], heading, free=False).turn_rad for i in covered]) / elapsed_s
+    seen = np.array([solve(steps[i], heading, free=False).turn_rad for i in covered.tolist()]) / elapsed_s
     turns = np.diff(time_s)[:, None] * (gyro_rad_s[1:] + gyro_rad_s[:-1]) / 2
     angles = np.vstack([np.zeros(3), np.cumsum(turns, axis=0)])
 

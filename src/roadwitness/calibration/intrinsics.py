@@ -57,7 +57,8 @@ class Lens:
 
 
 def sight(board: Board, name: str, pictures: Iterable[tuple[int, Array]]) -> Sightings:
-    corners, count, size, missed = {}, 0, (0, 0), []
+    corners, count, size = {}, 0, (0, 0)
+    missed: list[Array] = []
     for number, grey in pictures:
         count, size = count + 1, (grey.shape[1], grey.shape[0])
         if (found := board.find(grey)) is not None:
@@ -82,7 +83,8 @@ def distinct(corners: dict[int, Array], width: int) -> list[int]:
     outlines = np.array(
         [np.sort(grid[:: len(grid) - 1, :: grid.shape[1] - 1].reshape(4, 2), axis=0) for grid in corners.values()]
     )
-    chosen, distance = [], np.full(len(numbers), np.inf)
+    chosen: list[int] = []
+    distance = np.full(len(numbers), np.inf)
     while len(chosen) < MAX_VIEWS and numbers and distance.max() > SAME_VIEW_SHARE * width:
         pick = int(distance.argmax())
         chosen.append(numbers[pick])
@@ -114,15 +116,11 @@ def _fit(board: Board, views: Array, size: tuple[int, int], fisheye: bool) -> tu
         )
     project = cv2.fisheye.projectPoints if fisheye else cv2.projectPoints
     misses = [
-        project(points, *pose, k, d)[0].reshape(-1, 2) - view[0]
-        for *pose, view in zip(turns, shifts, seen, strict=True)
+        project(points, turn, shift, k, d)[0].reshape(-1, 2) - view[0]
+        for turn, shift, view in zip(turns, shifts, seen, strict=True)
     ]
-    return (
-        k,
-        d.ravel(),
-        np.sqrt(np.square(misses).sum(axis=2).mean(axis=1)),
-        np.array([cv2.Rodrigues(turn)[0][:, 2] for turn in turns]),
-    )
+    normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn in turns])
+    return k, d.ravel(), np.sqrt(np.square(misses).sum(axis=2).mean(axis=1)), normals
 
 
 def calibrate_lens(board: Board, seen: Sightings, *, fisheye: bool = False) -> Lens:
@@ -143,5 +141,5 @@ def calibrate_lens(board: Board, seen: Sightings, *, fisheye: bool = False) -> L
             f"The best lens misses the corners of {seen.name} by {error_px:.1f} px. "
             f"Is the board flat, and are the pictures sharp?{hint}"
         )
-    covered = np.histogram2d(*views.reshape(-1, 2).T, COVERAGE_CELLS, [(0, side) for side in seen.size])[0] > 0
+    covered = np.histogramdd(views.reshape(-1, 2), COVERAGE_CELLS, [(0, side) for side in seen.size])[0] > 0
     return Lens(seen.size, k, d, fisheye, len(views), error_px, float(covered.mean()))

@@ -39,8 +39,10 @@ def _fit(board: Board, views: Array, lenses: list[Lens]) -> tuple[list[Lens], Ar
         guesses += [lens.k.copy(), np.zeros(5) if fisheye else lens.d.copy()]
     # Refining both lenses with the rig keeps an error in one centre from becoming an offset of every disparity.
     flags = cv2.CALIB_FIX_INTRINSIC if fisheye else cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_FIX_K3
-    arguments: list[Any] = [[board.points_m] * len(views), *sides, *guesses, lenses[0].size, np.eye(3), np.zeros(3)]
-    _, *matrices, rotation, shift, _, _, _, _, errors_px = cv2.stereoCalibrateExtended(*arguments, flags=flags)
+    fit: Any = cv2.stereoCalibrateExtended
+    _, *matrices, rotation, shift, _, _, _, _, errors_px = fit(
+        [board.points_m] * len(views), *sides, *guesses, lenses[0].size, np.eye(3), np.zeros(3), flags=flags
+    )
     if not fisheye:
         lenses = [replace(lens, k=matrices[2 * n], d=np.ravel(matrices[2 * n + 1])) for n, lens in enumerate(lenses)]
     return lenses, rotation, shift.ravel(), np.sqrt(np.square(errors_px).mean(axis=1))
@@ -55,7 +57,10 @@ def calibrate_rig(board: Board, left: Sightings, right: Sightings, *, fisheye: b
         raise InputError(f"Both cameras see the board together in {len(both)} different poses; {MIN_VIEWS} are needed.")
     views = np.array([(left.corners[n], same_way_round(right.corners[n], left.corners[n])) for n in both])
     for _ in range(SIFTING_ROUNDS):
-        fitted, rotation, shift_m, errors_px = _fit(board, views, lenses)
+        try:
+            fitted, rotation, shift_m, errors_px = _fit(board, views, lenses)
+        except cv2.error as error:
+            raise InputError(f"No rig fits {left.name} and {right.name}. Do their pictures come in pairs?") from error
         if (kept := sound(errors_px)).all() or kept.sum() < MIN_VIEWS:
             break
         views = views[kept]

@@ -34,6 +34,8 @@ def measure_misalignment(left: Array, right: Array, intrinsics: Array, centre_sh
     Yaw adds the same amount to every disparity, which no match along a row can notice. But it also tilts the rows
     apart towards the image's corners, by the yaw times both coordinates, and that is what is fitted here.
     """
+    if left.shape != right.shape:
+        return None
     shrink = max(1, round(left.shape[1] / WORKING_WIDTH))
     a, b = (
         cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA) for image in (left, right)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from statistics import median
 
 import numpy as np
 
@@ -19,6 +20,8 @@ FEW_CHECKS, MANY_CHECKS = 3, 12
 # Below these, a well calibrated rig on a real road shows as much. The yaw of many checks is the steadier one.
 MIN_VERTICAL_RAD, MIN_BEYOND_RAD, MIN_YAW_RAD, MIN_STEADY_YAW_RAD = np.radians([0.1, 0.1, 0.4, 0.33]).tolist()
 MAX_ERROR_RAD = math.radians(0.35)
+MIN_CARS, COMPARISONS = 3, 30
+MIN_RATIO, MAX_RATIO = 0.85, 1.25  # Of stereo to size. Vans that pass for cars raise it.
 MONO = "so ranges come from the left camera alone"
 
 
@@ -31,6 +34,7 @@ class PairHealth:
         self._right_stamps_ns: deque[int] = deque(maxlen=32)
         self._checks: deque[Misalignment] = deque(maxlen=MANY_CHECKS)
         self._check_ns = 0
+        self._ratios: deque[float] = deque(maxlen=COMPARISONS)
         self._paired_ns: int | None = None
         self._unpaired = False
         self._heard_ns: int | None = 0
@@ -76,6 +80,11 @@ class PairHealth:
         if len(self._checks) < FEW_CHECKS or (_error_rad(check) and not self.error_rad):
             self._check_ns = stamp_ns + RECHECK_NS
 
+    def compare(self, stereo_m: Array, by_size_m: Array) -> None:
+        """Take one frame's cars. A small yaw or a wrong baseline shows only here, but so does a town of large cars."""
+        if len(stereo_m) >= MIN_CARS:
+            self._ratios.append(median((stereo_m / by_size_m).tolist()))
+
     def variance_rad2(self, range_m: Array, bearing: Array, turn_rad_s: float) -> Array:
         """What the rig's faults add to each object's disparity. `bearing` is a tangent."""
         skew_s = abs(self.skew_s) if abs(self.skew_s) > IN_STEP_S else 0.0
@@ -96,6 +105,11 @@ class PairHealth:
         if self.error_rad:
             effect = "so ranges are less certain" if self.aligned else MONO
             return f"The cameras are out of alignment, {effect}. Calibrate them again.", details
+        if len(self._ratios) == COMPARISONS and not MIN_RATIO < (ratio := median(self._ratios)) < MAX_RATIO:
+            return (
+                f"Stereo ranges are {ratio:.2f} times what the sizes of cars suggest. Check the calibration.",
+                details,
+            )
         return f"{apart}, so ranges are less certain." if abs(self.skew_s) > NOTABLE_SKEW_S else "", details
 
 

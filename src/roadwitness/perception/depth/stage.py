@@ -176,6 +176,14 @@ class Depth(Stage[DepthParams]):
             spoilt = fault_px2 / expected_px**2 > variance / range_m**2  # The left image alone does better.
             disparity, disparity_variance = np.where(spoilt, math.nan, [disparity, disparity_variance + fault_px2])
             surface_m = focal_baseline / disparity
+            cars = (
+                (disparity > 0)
+                & seen.rigid
+                & seen.confident
+                & ~seen.cut.any(axis=1)
+                & (seen.sizes[:, 3] < MAX_PRIOR_SPREAD)
+            )
+            self._health.compare(surface_m[cars], by_size[0][cars])
             range_m = np.where(disparity > 0, surface_m, range_m)
             variance = np.where(disparity > 0, (surface_m / disparity) ** 2 * disparity_variance, variance)
         stereo, height_ratio = (
