@@ -2,7 +2,9 @@
 
 import math
 
-from roadwitness.values import SECOND_NS
+import numpy as np
+
+from roadwitness.values import SECOND_NS, Array
 from roadwitness.values.sensors import Fix, Velocity
 
 EARTH_RADIUS_M = 6_371_008.8
@@ -16,6 +18,14 @@ def displacement_m(earlier: Fix, later: Fix) -> complex:
     east = math.radians(math.remainder(later.longitude_deg - earlier.longitude_deg, 360))
     north = math.radians(later.latitude_deg - earlier.latitude_deg)
     return EARTH_RADIUS_M * complex(east * math.cos(math.radians(later.latitude_deg)), north)
+
+
+def steps_m(latitude_deg: Array, longitude_deg: Array) -> Array:
+    """From each position to the next, as north + i east, so that the angle is the compass course."""
+    east_deg = np.diff(longitude_deg)
+    east_deg -= 360 * np.rint(east_deg / 360)
+    degrees = np.diff(latitude_deg) + 1j * (east_deg * np.cos(np.radians(latitude_deg[1:])))
+    return math.radians(EARTH_RADIUS_M) * degrees
 
 
 def is_reachable(earlier: Velocity, later: Velocity) -> bool:
