@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.recordings.find import find_recordings, open_recording
+from roadwitness.recordings.logs.find import open_log
+from roadwitness.recordings.logs.table.layout import CHUNK_ROWS
 from roadwitness.recordings.params import InputParams
 
 START = datetime(2024, 5, 17, 23, 59, 50, tzinfo=timezone.utc)
@@ -339,3 +341,45 @@ def test_logs_in_a_folder_are_joined_by_name_and_only_when_they_overlap(tmp_path
     assert [found.name for found in others] == ["a", "b", "c_gps", "c_imu"]
     with pytest.raises(InputError, match="not a complete zip"):
         broken.open()
+
+
+def spoiled(names, cell, row=50):
+    return swapped(**{n: (n, [cell if i == row else x for i, x in enumerate(CLEAN[n])]) for n in names.split()})
+
+
+@pytest.mark.parametrize(
+    ("names", "cell"), [("ax ay az", "NaN"), ("ax ay az", ""), ("gy", "#VALUE!"), ("gx gy gz", "x")]
+)
+def test_a_row_without_accelerations_or_with_a_garbled_gyro_is_counted_once(tmp_path, names, cell):
+    values = read(table(tmp_path, spoiled(names, cell)))
+    assert len(values[topics.IMU]) == ROWS - 1
+    assert ["line 52" in sample.reason for sample in values["skipped"]] == [True]
+
+
+def test_sensors_that_take_turns_on_the_rows_lose_nothing(tmp_path):
+    turns = {"ax ay az": 0, "gx gy gz": 1, "lat lon speed course": 2}
+    columns = {"time": TIME_S} | {
+        name: [cell if row % 3 == turn else "NaN" for row, cell in enumerate(CLEAN[name])]
+        for names, turn in turns.items()
+        for name in names.split()
+    }
+    values = read(table(tmp_path, columns))
+    assert (len(values[topics.IMU]), values["skipped"]) == (67, [])
+
+
+@pytest.mark.parametrize("spell", ["{:%Y-%m-%d %H:%M}".format, "{:%H:%M}".format, lambda t: t.timestamp() // 60 * 60])
+def test_positions_whose_times_are_cut_to_whole_minutes_are_refused(tmp_path, spell):
+    def log(step_s):
+        cells = [spell(START + timedelta(seconds=step_s * row)) for row in range(ROWS)]
+        return table(tmp_path, {"time": cells, "lat": CLEAN["lat"], "lon": CLEAN["lon"]})
+
+    with pytest.raises(InputError, match="cut to whole minutes"):
+        read(log(1))
+    assert len(read(log(60))[topics.FIX]) == ROWS
+
+
+@pytest.mark.parametrize("early_rows", [CHUNK_ROWS - 5, CHUNK_ROWS, CHUNK_ROWS + 5])
+def test_a_clock_that_is_set_where_a_chunk_ends_keeps_its_pace(tmp_path, early_rows):
+    rows = np.arange(CHUNK_ROWS + 50)
+    path = table(tmp_path, {"time": rows + START.timestamp() * (rows >= early_rows), "speed": np.ones(len(rows))})
+    assert set(np.diff(list(open_log(path, InputParams()).stamps()))) == {10**9}

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from roadwitness.values import Array
 
 NORMAL, ABNORMAL, TOO_LITTLE_DATA = "normal", "abnormal", "too_little_data"
+NO_MODEL = "no_model"
+UNKNOWN_DAY = "unknown"
 
 
 class Trace(NamedTuple):
@@ -26,6 +28,7 @@ class Trace(NamedTuple):
 class DrivingMinute:
     stamp_ns: int
     start_ns: int
+    end_ns: int
     label: str
     abnormality: float
     text: str

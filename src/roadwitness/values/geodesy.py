@@ -24,7 +24,7 @@ def steps_m(latitude_deg: Array, longitude_deg: Array) -> Array:
     """From each position to the next, as north + i east, so that the angle is the compass course."""
     east_deg = np.diff(longitude_deg)
     east_deg -= 360 * np.rint(east_deg / 360)
-    degrees = np.diff(latitude_deg) + 1j * (east_deg * np.cos(np.radians(latitude_deg[1:])))
+    degrees = np.diff(latitude_deg) + 1j * (east_deg * np.cos(np.radians(latitude_deg[..., 1:])))
     return math.radians(EARTH_RADIUS_M) * degrees
 
 

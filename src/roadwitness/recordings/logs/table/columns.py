@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from roadwitness.errors import InputError
@@ -95,6 +96,7 @@ def plain(text: str) -> str:
     return re.sub("[^a-z0-9]", "", text.lower().replace("µ", "u").replace("μ", "u"))
 
 
+@lru_cache(maxsize=4096)
 def _role(name: str, file_sensor: str) -> str | None:
     if name in ("x", "y", "z"):
         return file_sensor + name if file_sensor else None

@@ -21,10 +21,11 @@ DELIMITERS = (",", ";", "\t", "|", " ")
 HEAD_BYTES = 4 * MAX_LINE_BYTES
 MAX_TITLE_LINES = 60
 SAMPLE_ROWS = 400
+DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+(?:[eE][-+]?\d+)?")
+NUMBER_START = re.compile(r"[-+]?\d")
 CHUNK_ROWS = 20_000
 MAX_LINES_IN_A_CELL = 8
 MISSING = ["", "-", "--", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "nan", "NaN"]
-DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d*,\d+(?:[eE][-+]?\d+)?")
 GROUPED = {".": r"^[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?$", ",": r"^[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?$"}
 
 
@@ -40,7 +41,9 @@ class Layout:
     columns: list[Column]
     sample: list[list[str]]
 
-    def chunks(self, columns: Sequence[Column], text: Sequence[Column] = ()) -> Iterator[pd.DataFrame]:
+    def chunks(
+        self, columns: Sequence[Column], text: Sequence[Column] = (), rows: int = CHUNK_ROWS
+    ) -> Iterator[pd.DataFrame]:
         """Rows that are not blank, indexed by line number, with a column for each index. `text` ones stay text."""
         with opened(self.place) as file:
             lines = io.TextIOWrapper(file, self.encoding, errors="replace")
@@ -52,27 +55,42 @@ class Layout:
                     sep=self.delimiter,
                     decimal=self.decimal,
                     usecols=sorted({column.position for column in columns}),
-                    dtype={str(column.position): str for column in text},
+                    dtype={str(column.position): object for column in text},
                     na_values=MISSING,
                     keep_default_na=False,
                     skipinitialspace=True,
                     skip_blank_lines=False,
                     index_col=False,
-                    chunksize=CHUNK_ROWS,
+                    chunksize=rows,
                     low_memory=False,
                 ):
-                    yield chunk.rename(columns=int).set_axis(chunk.index + self.first_line + 1).dropna(how="all")
+                    chunk.columns, chunk.index = list(map(int, chunk.columns)), chunk.index + self.first_line + 1
+                    has_full_column = (
+                        any(dtype.kind == "i" for dtype in chunk.dtypes) or chunk.iloc[:, -1].notna().all()
+                    )
+                    yield chunk if has_full_column else chunk.dropna(how="all")
             except pd.errors.ParserError as error:
                 raise InputError(f"{self.place} cannot be read as a table: {str(error).strip()}.") from error
 
     def sampled(self, column: Column) -> list[str]:
-        """Its cells in the sample's rows that reach it."""
-        return [row[column.position] for row in self.sample if column.position < len(row)]
+        """Its cell in each of the sample's rows."""
+        return [row[column.position] if column.position < len(row) else "" for row in self.sample]
 
     def numbers(self, cells: pd.Series) -> Array:
         """NaN where a cell holds no number."""
         if cells.dtype.kind in "iuf":
             return cells.to_numpy(float)
+        plain_cells = cells.to_numpy(object)
+        if self.decimal == ",":  # A point may then group thousands, which takes the long way.
+            plain_cells = np.array([str(cell).replace(".", "?").replace(",", ".") for cell in plain_cells], object)
+        values = np.array(pd.to_numeric(plain_cells, errors="coerce"), float)
+        if cells.dtype.kind == "b":
+            values[:] = np.nan
+        if np.isnan(values).any() and (odd := np.isnan(values) & cells.notna().to_numpy()).any():
+            values[odd] = self._odd_numbers(cells[odd])
+        return values
+
+    def _odd_numbers(self, cells: pd.Series) -> Array:
         text = (
             cells.astype(str)
             .str.normalize("NFKC")
@@ -121,19 +139,26 @@ def _cells(line: str, delimiter: str) -> list[str]:
         return []
 
 
+def _encoding(head: bytes) -> str:
+    if head.isascii() and b"\0" not in head:
+        return "utf_8"
+    guess = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    return guess.encoding if guess else "utf_8"
+
+
 def find_table(place: Place, mapping: Mapping) -> Layout | None:
     """The layout under which the most columns are recognised, or None when the file is no table of sensors."""
     head = read_head(place, HEAD_BYTES)
-    guess = from_bytes(head[: HEAD_BYTES // 8], cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    encoding = guess.encoding if guess else "utf_8"
-    lines = io.StringIO(head.decode(encoding, "replace"), newline=None).read().split("\n")
+    encoding = _encoding(head[: HEAD_BYTES // 8])
+    lines = list(islice(io.StringIO(head.decode(encoding, "replace"), newline=None), MAX_TITLE_LINES + SAMPLE_ROWS + 1))
     lines = lines[:-1] if len(head) == HEAD_BYTES else lines
     if not lines or max(map(len, lines[:MAX_TITLE_LINES])) > MAX_LINE_BYTES:
         return None
 
     def roles(candidate: tuple[int, str]) -> int:
-        cells = _cells(lines[candidate[0]], candidate[1])
-        wordy = len(cells) > 1 and sum(bool(re.match(r"[-+]?\d", cell)) for cell in cells) < len(cells) / 2
+        line, delimiter = lines[candidate[0]], candidate[1]
+        cells = _cells(line, delimiter) if delimiter in line else []
+        wordy = len(cells) > 1 and sum(bool(NUMBER_START.match(cell)) for cell in cells) < len(cells) / 2
         return len({column.role for column in mapping.columns(cells, stem(place))}) if wordy else 0
 
     # Spaces come last, and only when nothing else works, because they also part the words of a title.
@@ -161,7 +186,7 @@ def find_table(place: Place, mapping: Mapping) -> Layout | None:
 
 def _with_unit_row(columns: list[Column], row: list[str], mapping: Mapping) -> list[Column] | None:
     scales = [UNITS.get(c.role, {}).get(plain(row[c.position])) if c.position < len(row) else None for c in columns]
-    if not any(scales) or any(re.match(r"[-+]?\d", cell) for cell in row):
+    if not any(scales) or any(NUMBER_START.match(cell) for cell in row):
         return None
     return [
         c if mapping.gives_unit(c.role) else c._replace(scale=s or c.scale)
@@ -172,7 +197,8 @@ def _with_unit_row(columns: list[Column], row: list[str], mapping: Mapping) -> l
 def _decimal_mark(columns: list[Column], rows: list[list[str]]) -> str:
     """A comma when more numbers use one than use a point; 1,234 and 1.234 could be either, and count for less."""
     votes = 0.0
-    for cell in (row[column.position] for row in rows for column in columns if column.position < len(row)):
+    cells = [row[column.position] for row in rows for column in columns if column.position < len(row)]
+    for cell in cells if "," in "".join(cells) else ():
         weight = 0.01 if re.match(GROUPED["."], cell) or re.match(GROUPED[","], cell) else 1.0
         votes += weight * (
             bool(DECIMAL_COMMA.fullmatch(cell)) - bool(DECIMAL_COMMA.fullmatch(cell.replace(".", ",")) and "." in cell)

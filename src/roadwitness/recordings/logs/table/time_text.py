@@ -1,6 +1,7 @@
 """The ways in which loggers and spreadsheets spell a time."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime, timezone
 from functools import lru_cache
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from dateutil import parser
 
-from roadwitness.values import SECOND_NS, Array
+from roadwitness.values import SECOND_NS
 
 TIME_OF_DAY = re.compile(
     r"(?<![\d+:-])(\d{1,2}):(\d{1,2})(?::(\d{1,2})(?:([.,:])(\d+))?)?(?:\s*([AP])\.?M\.?)?", re.IGNORECASE
@@ -28,20 +29,32 @@ COMPACT_TIME = r"^(\d\d?)(\d\d)(\d\d)(?!\d)", r"\1:\2:\3"
 MINUTES = r"^(\d\d?:\d\d(?:[.,]\d+)?)$", r"0:\1"
 
 
-def find_respelling(cells: pd.Series, numbers: Array) -> Respelling | None:
-    def fits(respelling: Respelling) -> bool:
-        return sum(bool(re.search(respelling[0], cell)) for cell in cells) > 0.9 * len(cells)
+def holds_for(test: Callable[[str], object], cells: list[str], share: float) -> bool:
+    """Whether more than this share of the cells pass. Only as many are tried as it takes to know."""
+    passed = 0
+    for tried, cell in enumerate(cells, 1):
+        passed += bool(test(cell))
+        if passed > share * len(cells) or passed + len(cells) - tried <= share * len(cells):
+            break
+    return passed > share * len(cells)
 
-    if fits(MINUTES) and cells.nunique() > len(cells) / 2:
+
+def find_respelling(cells: list[str]) -> Respelling | None:
+    def fits(respelling: Respelling) -> bool:
+        return holds_for(re.compile(respelling[0]).search, cells, 0.9)
+
+    if fits(MINUTES) and len(set(cells)) > len(cells) / 2:
         return MINUTES
-    # A count of seconds passes through 60 to 99 of each hundred; 162659 is followed by 162700.
-    steps = np.diff(numbers)
-    if fits(COMPACT_TIME) and (numbers % 100 < 60).all() and (steps >= 40).any() and np.median(steps) <= 10:
-        return COMPACT_TIME
+    if fits(COMPACT_TIME):
+        # A count of seconds passes through 60 to 99 of each hundred; 162659 is followed by 162700.
+        numbers = pd.to_numeric([cell.replace(",", ".") for cell in cells], errors="coerce")
+        steps = np.diff(numbers)
+        if (numbers % 100 < 60).all() and (steps >= 40).any() and np.median(steps) <= 10:
+            return COMPACT_TIME
     return next(filter(fits, (COMPACT_DATE, DOTTED_TIME)), None)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=4096)
 def midnight_ns(text: str, day_first: bool) -> int:
     """From what is left of a cell without its time of day: a date, perhaps with a zone. UTC unless it says."""
     text = re.sub(r"(?:GMT|UTC)(?=[-+])", "", text)  # dateutil reads GMT+8 as POSIX does, eight hours behind.

@@ -16,7 +16,7 @@ PAUSE_NS = nanoseconds(60)
 
 
 @lru_cache(maxsize=256)
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """One name is one name, whatever its case, spacing or form of accents."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
@@ -31,11 +31,14 @@ class Trips:
         self._shift_ns = self._last_ns = 0
 
     def select(self, chunk: pd.DataFrame) -> pd.DataFrame:
-        if not self._wanted or not self.columns:
+        if not self._wanted:
             return chunk
+        if not self.columns:
+            return chunk[:0]
         return chunk[
             np.any(
-                [chunk[column.position].fillna("").map(_key) == _key(self._wanted) for column in self.columns], axis=0
+                [chunk[column.position].fillna("").map(name_key) == name_key(self._wanted) for column in self.columns],
+                axis=0,
             )
         ]
 
@@ -48,7 +51,7 @@ class Trips:
         stamps_ns = stamps_ns.copy()
         starts = np.flatnonzero(np.r_[True, (names[1:] != names[:-1]).any(axis=1)])
         for start, rows in zip(starts, np.split(timed, starts[1:]), strict=True):
-            name = _key(" ".join(names[start]))
+            name = name_key(" ".join(names[start]))
             if name != self._current and (name or self._current is None):
                 if name in self._seen:
                     raise InputError(
