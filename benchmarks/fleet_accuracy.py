@@ -9,6 +9,7 @@ import pandas as pd
 from measure import SHARED, heading, row
 from sklearn.metrics import roc_auc_score
 
+from roadwitness.batch.tables import judge_traces
 from roadwitness.simulator.injection import KINDS, injected, moved, noisier
 from roadwitness.simulator.traces import simulated_fleet
 from roadwitness.values.fleet import Trace
@@ -61,16 +62,11 @@ CASES: dict[str, Callable[[int], Fleet]] = {
 }
 
 
-def judged(fleet: list[Trace], method: str) -> pd.DataFrame:
-    """The rows of trips.csv, in the fleet's order."""
-    from roadwitness.batch.tables import judge_traces
-
-    return judge_traces(fleet, method)
-
-
 def scores(fleet: list[Trace], aggressive: int, method: str) -> tuple[float, float, float]:
-    """AUC, and the shares flagged of the aggressive trips and of the others. Trips with too little data are left out."""
-    trips = judged(fleet, method).assign(truth=np.arange(len(fleet)) < aggressive).query("label != 'too_little_data'")
+    """AUC, and the shares flagged of the aggressive trips and of the others. Unjudged trips are left out."""
+    trips = (
+        judge_traces(fleet, method).assign(truth=np.arange(len(fleet)) < aggressive).query("label != 'too_little_data'")
+    )
     flagged = trips.label == "abnormal"
     auc = roc_auc_score(trips.truth, trips.abnormality) if trips.truth.nunique() == 2 else np.nan
     return auc, flagged[trips.truth].mean(), flagged[~trips.truth].mean()
@@ -92,13 +88,15 @@ def main(first_seed: int) -> None:
     for origin_deg, turn_deg in (((0.0, 30.0), 0), ((69.0, 19.0), 0), ((41.0, -90.0), 137), ((-45.0, 179.99), 270)):
         cells = []
         for method in ("statistics", "paper"):
-            before, after = (judged(fleet, method) for fleet in (REAL, [moved(t, origin_deg, turn_deg) for t in REAL]))
+            before, after = (
+                judge_traces(fleet, method) for fleet in (REAL, [moved(t, origin_deg, turn_deg) for t in REAL])
+            )
             cells += [
                 f"{(after.abnormality - before.abnormality).abs().max():.3f}",
                 (after.label != before.label).sum(),
             ]
         row(f"To {origin_deg[0]:g}°, {origin_deg[1]:g}°, turned {turn_deg}°", *cells)
-    print(f"\n{(judged(REAL, 'statistics').label == 'too_little_data').sum()} real trips have too little data.")
+    print(f"\n{(judge_traces(REAL, 'statistics').label == 'too_little_data').sum()} real trips have too little data.")
 
 
 if __name__ == "__main__":

@@ -2,10 +2,9 @@
 
 import gc
 import logging
-import re
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,17 +12,23 @@ from typing import Any
 
 import cv2
 
+from roadwitness.batch.pool import Failure, InProcess, Where, exit_status, pool_for
+from roadwitness.batch.replays import INDEX, Job, Replayed, find_jobs, finished_summary, replay_on_worker
+from roadwitness.batch.stopping import interruptible
 from roadwitness.cli.terminal import Storyteller, notes, progress_bar, story
 from roadwitness.convert import check_target, convert
 from roadwitness.errors import InputError, printable
 from roadwitness.graph.source import Source
-from roadwitness.graph.topics import LEFT
+from roadwitness.graph.topics import LEFT, TOPICS
 from roadwitness.pipeline.settings import Setting, resolve
-from roadwitness.recordings.find import Found, find_recordings, open_recording, or_its_error
+from roadwitness.recordings.find import open_recording
 from roadwitness.recordings.params import InputParams
 from roadwitness.replay import Replay
 from roadwitness.results.folder import ResultFolder
+from roadwitness.views.html.figures import count
 
+MANY = 4
+"""Fewer recordings than this do not pay for starting processes."""
 log = logging.getLogger(__name__)
 
 
@@ -33,29 +38,71 @@ def _input_params(settings: list[Setting]) -> InputParams:
     return params
 
 
-def run_recordings(inputs: list[Path], out: Path, settings: list[Setting], *, force: bool) -> int:
-    """The exit status. A bad recording among several is reported, and does not stop the others."""
-    params = _input_params(settings)
-    recordings = [found for path in inputs for found in or_its_error(path.stem, partial(find_recordings, path, params))]
-    several = len(recordings) > 1
-    folders = [ResultFolder(out / name) for name in _folder_names(recordings)] if several else [ResultFolder(out)]
-    for folder in folders:
-        for path in inputs:
-            folder.check_apart_from(path)
-        folder.check(force=force)
-    status = 0
-    for found, folder in zip(recordings, folders, strict=True):
-        try:
-            if several:
-                story.print(printable(found.name), style="underline")
-            if not _replay(found.open(), folder, settings, force=force):
-                return 1
-        except InputError as error:
-            if not several:
-                raise
-            log.warning("roadwitness: %s", error)
-            status = 2
+def run_recordings(inputs: list[Path], out: Path, settings: list[Setting], where: Where, *, force: bool) -> int:
+    """The exit status."""
+    where.check()
+    jobs = find_jobs(inputs, out, _input_params(settings))
+    if len(jobs) > 1:
+        return _run_batch(jobs, out, settings, where, force=force)
+    jobs[0].folder.check(force=force)
+    if where.scheduler:
+        return _run_each(jobs, settings, where, force=force)
+    return 0 if _replay(jobs[0].open(), jobs[0].folder, settings, force=force) else 1
+
+
+def _run_batch(jobs: list[Job], out: Path, settings: list[Setting], where: Where, *, force: bool) -> int:
+    from roadwitness.batch.index import check_index, write_index  # With pandas, which one recording may not need.
+
+    left = [job for job in jobs if force or not finished_summary(job, settings)]
+    if out.is_file():
+        raise InputError(f"{out} is a file; --out takes a folder.")
+    for job in left:
+        job.folder.check(force=force)
+    check_index(out / INDEX, force=force)
+    if len(left) < len(jobs):
+        log.info("%s of %s are finished already. --force runs them again.", len(jobs) - len(left), len(jobs))
+    status = _run_each(left, settings, where, force=force)
+    if out.is_dir():
+        counts = write_index(out / INDEX)
+        log.info("%s lists %s of %s.", out / INDEX, count(sum(counts), "event"), count(len(counts), "recording"))
     return status
+
+
+def _run_each(jobs: list[Job], settings: list[Setting], where: Where, *, force: bool) -> int:
+    """A bad recording is reported, and does not stop the others."""
+
+    def here(job: Job) -> None:
+        story.print(printable(str(job)), style="underline")
+        if not _replay(job.open(), job.folder, settings, force=force):
+            raise KeyboardInterrupt
+
+    failures = []
+    with (
+        suppress(KeyboardInterrupt),
+        interruptible(),
+        pool_for(where, len(jobs), worth_processes=len(jobs) >= MANY) as pool,
+    ):
+        work = here if isinstance(pool, InProcess) else partial(replay_on_worker, Path.cwd(), settings, force)
+        for job, result in pool.results(work, jobs):
+            if isinstance(result, Failure):
+                log.warning("roadwitness: %s", result.message)
+                failures.append(result)
+            elif result:
+                _retell(job, result)
+        return exit_status(failures)
+    log.info("Interrupted. The same command without --force carries on from here.")
+    return 1
+
+
+def _retell(job: Job, replayed: Replayed) -> None:
+    story.print(printable(str(job)), style="underline")
+    _name_detector(replayed.summary["detector"])
+    for level, message in replayed.messages:
+        log.log(level, "%s", message)
+    topics, teller = {topic.name: topic for topic in TOPICS}, Storyteller(replayed.start_ns, progress_bar(), 0)
+    for name, value in replayed.story:
+        teller(topics[name], value)
+    _sum_up(replayed.summary, job.folder, kept=True)
 
 
 def run_conversion(path: Path, bag: Path, settings: list[Setting], *, force: bool) -> None:
@@ -96,30 +143,26 @@ def run_demo(out: Path | None, seed: int, settings: list[Setting], *, force: boo
         return 0 if _replay(drive, folder, settings, force=force, kept=out is not None) else 1
 
 
-def _folder_names(recordings: list[Found]) -> list[str]:
-    names: dict[str, None] = {}
-    for found in recordings:
-        name = stem = re.sub(r"[\\/\x00-\x1f]", "_", found.name).lstrip(".") or "recording"
-        copies = 1
-        while name in names:
-            copies += 1
-            name = f"{stem}-{copies}"
-        names[name] = None
-    return list(names)
-
-
 def _replay(source: Source, folder: ResultFolder, settings: list[Setting], *, force: bool, kept: bool = True) -> bool:
     """Whether it ran to the end."""
     cv2.setNumThreads(1)  # Every core already has a frame of its own.
     replay = Replay(source, settings)
     gc.freeze()  # What the libraries have loaded need not be searched for garbage again and again.
-    if detector := replay.detector:
+    _name_detector(replay.detector)
+    with progress_bar() as bar, _stopping_on_signal(replay):
+        summary = replay.run(folder, force=force, listeners=[Storyteller(source.start_ns, bar, source.frame_count)])
+    return _sum_up(summary, folder, kept=kept)
+
+
+def _name_detector(detector: dict[str, Any] | None) -> None:
+    if detector:
         width, height = detector["input_size"]
         notes.print(
             f"Detector: {detector['name']} ({detector['precision']}, {width}x{height}) on {detector['backend']}"
         )
-    with progress_bar() as bar, _stopping_on_signal(replay):
-        summary = replay.run(folder, force=force, listeners=[Storyteller(source.start_ns, bar, source.frame_count)])
+
+
+def _sum_up(summary: dict[str, Any], folder: ResultFolder, *, kept: bool) -> bool:
     for note in summary["notes"]:
         log.info("%s", note)
     complete = summary["status"] == "complete"

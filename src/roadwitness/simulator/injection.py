@@ -56,7 +56,7 @@ def injected(trace: Trace, kinds: Sequence[str], rng: np.random.Generator) -> Tr
 
 
 def noisier(trace: Trace, noise_m_s: float, rng: np.random.Generator) -> Trace:
-    """As a worse receiver would see it: white noise on each axis of the velocity, and as many metres on the position."""
+    """As a worse receiver would see it: white noise on each axis of the velocity, and of the position in metres."""
     noise = rng.normal(0, noise_m_s, (2, len(trace.time_s), 2)) @ (1, 1j)
     velocity = trace.speed_m_s + noise[0]
     course_rad = np.radians(trace.course_deg) + np.angle(velocity)

@@ -61,10 +61,13 @@ def _drive(road: Road, style: Style, seconds: int, rng: np.random.Generator) -> 
     changed_at, side = -math.inf, 1
     for now in range(seconds):
         if now > slow_until and rng.random() < 1 / road.hold_up_s:
-            slow_until, slow_m_s = now + rng.integers(12, 35), max(rng.uniform(*road.slowed_to), 0) * road.limit_m_s
+            slow_until, slow_m_s = (
+                now + int(rng.integers(12, 35)),
+                max(rng.uniform(*road.slowed_to), 0) * road.limit_m_s,
+            )
         if now > bend_until:
             wanted_bend = 0 if wanted_bend else rng.choice((-1, 1)) / (road.bend_radius_m * rng.uniform(0.8, 3))
-            bend_until = now + rng.integers(4, 12) * (1 if wanted_bend else 3)
+            bend_until = now + int(rng.integers(4, 12)) * (1 if wanted_bend else 3)
         wander += -wander / 15 + rng.normal(0, 0.012)
         wanted = slow_m_s if now <= slow_until else road.limit_m_s * style.haste * (1 + wander)
         wanted = min(wanted, math.sqrt(style.sideways_m_s2 / (abs(wanted_bend) + 1e-9)))

@@ -9,6 +9,12 @@ from roadwitness.cli.options import Config, Force, Model, Seed, Set, folder
 
 app = typer.Typer()
 Video = Annotated[bool, typer.Option("--video", help="Also write an annotated MP4.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Use a Dask cluster whose workers see the same files.")
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=512, help="Local processes. Default: one a core, if there is enough to do.")
+]
 
 
 @app.command()
@@ -28,15 +34,17 @@ def run(
     config: Config = None,
     assignments: Set = None,
     video: Video = False,
+    scheduler: Scheduler = None,
+    workers: Workers = None,
     force: Force = False,
 ) -> None:
     """Run the whole graph over recordings."""
+    from roadwitness.batch.pool import Where
     from roadwitness.cli.running import run_recordings
     from roadwitness.cli.settings import user_settings
 
-    raise typer.Exit(
-        run_recordings(inputs, out, user_settings(model, config, assignments or [], video=video), force=force)
-    )
+    settings = user_settings(model, config, assignments or [], video=video)
+    raise typer.Exit(run_recordings(inputs, out, settings, Where(scheduler, workers), force=force))
 
 
 @app.command()

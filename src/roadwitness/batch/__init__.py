@@ -1,0 +1,1 @@
+"""Work over many recordings, on local processes or a Dask cluster."""

@@ -1,0 +1,20 @@
+"""Interrupting a batch."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Event
+
+STOPPING: ContextVar[Event | None] = ContextVar("stopping", default=None)
+"""How a job on a worker learns of it."""
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """A polite kill acts as Ctrl-C, so that the workers are taken down too."""
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
