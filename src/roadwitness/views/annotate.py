@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import cv2
 
+from roadwitness.context.signals import governing
 from roadwitness.values import Array
 from roadwitness.values.objects import Box, Risk, Risks, Tracks
 from roadwitness.views.markers import risk_colour
@@ -55,7 +56,7 @@ def draw_tag(image: Array, text: str, left: int, top: int, colour: Rgb) -> None:
 def annotate(
     pixels: Array, tracks: Tracks, risks: Risks, *, within: tuple[int, int] | None = None, focus: Collection[int] = ()
 ) -> Array:
-    """A BGR copy with a box for each track, coloured by its risk, and for each traffic light and stop sign.
+    """A BGR copy with a box for each track, coloured by its risk, and for each light and stop sign of its road.
 
     Where labels would overlap, the tracks in `focus` keep theirs, then the riskiest, then the nearest.
     """
@@ -70,7 +71,7 @@ def annotate(
         text += f" {risk.collision_probability:.0%}" if risk.collision_probability >= WORTH_SHOWING else ""
         thickness = line_px + (track.track_id in focus)
         things.append((track.box, text + ARROWS.get(risk.intention, ""), colour_of(risk), thickness))
-    for seen in (signal.detection for signal in tracks.signals):
+    for seen in (signal.detection for signal in governing(tracks)):
         text = seen.label.replace("_", " ") if seen.lamp == "unknown" else f"{seen.lamp} light"
         things.append((seen.box, text, LAMP_COLOURS[seen.lamp], line_px))
     tags: list[tuple[int, int, int, str, Rgb]] = []

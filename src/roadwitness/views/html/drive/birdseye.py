@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from markupsafe import Markup
 
+from roadwitness.context.signals import governing
 from roadwitness.values.objects import INTENTIONS, SIZES, Risk, Risks, Track, Tracks
 from roadwitness.views.annotate import LAMP_COLOURS, colour_of
 from roadwitness.views.html import svg
@@ -29,7 +30,7 @@ class BirdsEye:
         self._tracks, self._risks, self._focus = tracks, risks, focus
         self._front_m, self._width_m = front_m, width_m
         wanted_m = [track.x_m - front_m for track in tracks.objects if track.track_id in focus or not focus]
-        wanted_m += [signal.range_m for signal in tracks.signals]
+        wanted_m += [signal.range_m for signal in governing(tracks)]
         self._reach_m = min(max([NEAREST_M, *(distance_m + 8 for distance_m in wanted_m)]), FURTHEST_M)
         self._scale = BUMPER_Y / self._reach_m
 
@@ -89,7 +90,7 @@ class BirdsEye:
 
     def _signals(self) -> Iterator[Markup]:
         camera = self._tracks.viewpoint
-        for signal in self._tracks.signals:
+        for signal in governing(self._tracks):
             seen = signal.detection
             x, y = self._at(camera.x_m + signal.range_m, camera.y_m + signal.lateral_m)
             tip = f"{words(seen.label)}: {number(signal.range_m, 0, 'm')} from the camera"

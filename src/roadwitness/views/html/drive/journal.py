@@ -47,6 +47,7 @@ class Journal:
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         """By kind and name."""
         self.attributions: Counter[str] = Counter()
+        self.minutes: Counter[str] = Counter()
         self.root_causes: Counter[str] = Counter()
         self.som_cells: Counter[tuple[int, ...]] = Counter()
         self.calm: list[Entry] = []
@@ -93,7 +94,9 @@ class Journal:
         kind = event["kind"]
         if kind == "narration" and len(self.calm) < MAX_CALM_SENTENCES:
             self.calm.append(self._entry(event, value))
-        if kind not in KINDS:
+        if kind == "minute":
+            self.minutes[event["name"]] += 1
+        if kind not in KINDS or (kind == "minute" and event["name"] != "abnormal"):
             return
         entry = self._entry(event, value)
         self.counts[kind][event["name"]] += 1

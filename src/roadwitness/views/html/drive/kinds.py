@@ -19,6 +19,7 @@ KINDS = {
     "impact": Kind("impact", svg.INK, True, "delta_v_kmh"),
     "warning": Kind("collision warning", svg.RED, True, "peak_probability"),
     "explanation": Kind("harsh maneuver", svg.AMBER, True),
+    "minute": Kind("abnormal minute", svg.PURPLE, False, "abnormality"),
     "micro_event": Kind("road bump", svg.GREY, False),
 }
 NOUNS = {

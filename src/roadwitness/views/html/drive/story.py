@@ -143,3 +143,6 @@ def story(journal: Journal, totals: Totals, summary: dict[str, Any]) -> Iterator
         yield _warnings(totals)
     if totals.scored_s:
         yield _score(journal, totals)
+    if judged := journal.minutes["normal"] + journal.minutes["abnormal"]:
+        found = _how_many("abnormal minute", journal.minutes["abnormal"])
+        yield f"The fleet model found {found} in the {_spelled(judged)} that it could judge."
