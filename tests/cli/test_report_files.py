@@ -36,7 +36,9 @@ def test_the_video_has_every_frame_at_its_time_and_goes_with_its_result(tmp_path
     assert (out / "report.html").read_bytes() == report
 
 
-def test_an_odd_size_a_long_pause_and_time_that_starts_again_all_play(tmp_path):
+@pytest.mark.parametrize("lacking", ["nothing", "libx264"])
+def test_an_odd_size_a_long_pause_and_time_that_starts_again_all_play(tmp_path, monkeypatch, lacking):
+    monkeypatch.setattr(av, "codecs_available", av.codecs_available - {lacking})
     video = AnnotatedVideo(tmp_path / "a.mp4", at(0), simulated=False)
     frames = [Frame(at(time_s), LEFT_FRAME, np.zeros((75, 131), np.uint8), b"") for time_s in (5, 5.2, 99, 0, 0.1)]
     run_stages([video], [(topics.LEFT, frame) for frame in frames])

@@ -19,7 +19,7 @@ from roadwitness.views.annotate import annotate, fitted
 from roadwitness.views.captions import Captions
 
 LARGEST = (1920, 1920)
-TICKS_PER_S = 90_000
+TICKS_PER_S = 60_000  # MPEG-4, for an FFmpeg without x264, counts to 65,535.
 LONGEST_STEP_NS = 5 * SECOND_NS
 USUAL_STEP_NS = SECOND_NS // 10
 H264 = {"preset": "veryfast", "crf": "23", "bf": "0"}  # With B-frames, an uneven rate would give a wrong duration.
