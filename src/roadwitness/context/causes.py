@@ -14,7 +14,7 @@ BEFORE_NS, AFTER_NS = nanoseconds(2.0), nanoseconds(0.7)
 # Once these have begun, whoever is in the path may be there because of them.
 STEERED = ("swerving", "weaving", "sharp_turn", "side_slip")
 ONSET_NS = nanoseconds(0.8)
-MIN_WEIGHT = 0.25
+MIN_WEIGHT, MIN_CONDITION_STRENGTH = 0.25, 0.5
 FORCING_RELEVANCE = 0.5
 SOM_SHARE = 0.35
 PEAK_SPAN_NS = nanoseconds(0.15)
@@ -52,12 +52,21 @@ RELEVANCE = {
     "swerving": _DODGING,
     "weaving": _DODGING,
     "side_slip": {"weather": 0.9, "road_bump": 0.7, "abrupt_stop": 0.45, "sharp_turn": 0.45, "swerving": 0.45},
-    "sharp_turn": {"pedestrian_crossing": 0.6, "cut_in": 0.6, "low_visibility": 0.4, "road_type": 0.45},
-    "harsh_acceleration": {"yellow_light": 0.45, "heavy_vehicle": 0.3},
+    "sharp_turn": {"pedestrian_crossing": 0.6, "low_visibility": 0.4, "road_type": 0.45},
+    "harsh_acceleration": {"yellow_light": 0.45},
 }
 # What the vehicle ahead does may itself be an answer to one of these, which then comes first.
 UPSTREAM = ("red_light", "yellow_light", "stop_sign", "pedestrian_crossing", "congestion", "cut_in")
 DOWNSTREAM = ("lead_braking", "lead_closing", "lead_close")
+# What a factor brings with it is no cause of its own: the same thing's earlier phase, or the gap that it takes away.
+ENTAILS = {
+    "red_light": ("yellow_light",),
+    "pedestrian_crossing": ("pedestrian",),
+    "cyclist": ("pedestrian",),
+    "cut_in": ("lead_closing", "lead_close"),
+    "lead_braking": ("lead_closing",),
+}
+ROADSIDE, ROADSIDE_SHARE = ("pedestrian", "cyclist"), 0.6
 
 
 def is_forcing(maneuver: str, factor: str) -> bool:
@@ -88,6 +97,26 @@ def weighted(factor: Factor, relevance: float, support: dict[str, float]) -> Fac
     return replace(factor, weight=factor.strength * relevance * (1 - SOM_SHARE + SOM_SHARE * support[factor.name]))
 
 
+def _telling(maneuver: str, factors: list[Factor]) -> list[Factor]:
+    """Without those that are weak, that follow from another, or that only stood by while something else happened."""
+    forcing = [f for f in factors if is_forcing(maneuver, f.name) and f.weight >= MIN_WEIGHT]
+    heaviest = max((factor.weight for factor in forcing), default=0.0)
+    forcing = [f for f in forcing if f.name not in ROADSIDE or f.weight >= ROADSIDE_SHARE * heaviest]
+    conditions = [
+        factor
+        for factor in factors
+        if not is_forcing(maneuver, factor.name)
+        and factor.strength >= MIN_CONDITION_STRENGTH
+        and (factor.name != "heavy_vehicle" or any(factor.track_id == cause.track_id for cause in forcing))
+    ]
+
+    def entails(cause: Factor, factor: Factor) -> bool:
+        outweighed = cause.name == "lead_braking" and cause.weight < factor.weight  # Then it was far slower already.
+        return factor.name in ENTAILS.get(cause.name, ()) and cause.track_id == factor.track_id and not outweighed
+
+    return [factor for factor in forcing + conditions if not any(entails(cause, factor) for cause in forcing)]
+
+
 def find_cause(maneuver: Maneuver, history: History, som: Som, max_factors: int) -> Cause:
     """Only what was there just before the maneuver, or as it began, can have caused it."""
     from_ns = max(maneuver.start_ns - BEFORE_NS, history.start_ns or 0)
@@ -98,10 +127,13 @@ def find_cause(maneuver: Maneuver, history: History, som: Som, max_factors: int)
         camera = history.camera(max(maneuver.start_ns - ONSET_NS, from_ns), max(maneuver.start_ns, from_ns + 1))
     seeing = camera in SEEING
     observed = strongest(history.factors(from_ns, to_ns), maneuver.start_ns)
-    factors = [weighted(f, relevance.get(f.name, 0.0), support) for f in observed if seeing or f.signal != "camera"]
-    factors = [factor for factor in factors if factor.weight >= MIN_WEIGHT]
+    factors = [
+        weighted(f, relevance[f.name], support)
+        for f in observed
+        if f.name in relevance and (seeing or f.signal != "camera")
+    ]
+    factors = _telling(maneuver.name, factors)
     names = {factor.name for factor in factors}
-    factors = [factor for factor in factors if factor.name != "pedestrian" or "pedestrian_crossing" not in names]
 
     def rank(factor: Factor) -> tuple[bool, bool, float]:
         follows = factor.name in DOWNSTREAM and not names.isdisjoint(UPSTREAM)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from roadwitness.values import nanoseconds
 from roadwitness.values.driving import Factor, Neighbour
-from roadwitness.values.objects import VEHICLES, Risk, Track, Tracks
+from roadwitness.values.objects import VEHICLES, Risk, Track, Tracks, Viewpoint
 
 MOTORISED = VEHICLES | {"motorcycle"}
 HEAVY = ("truck", "bus")
@@ -19,6 +19,7 @@ EDGE_SHARE = 0.01  # A box that the image cuts off seems to move as it shrinks.
 CUT_IN_MEMORY_NS = nanoseconds(3.0)
 SLOW_M_S = 5.0
 STATIONARY_M_S = 1.5
+RIDING_M_S = 3.2  # From behind, a detector often sees the rider and not the bicycle.
 
 
 def ramp(value: float, none: float, full: float) -> float:
@@ -33,6 +34,10 @@ def _is_crossing(track: Track, risk: Risk) -> bool:
     return (
         clearly and math.isfinite(track.heading_rad) and (track.label == "pedestrian" or sideways > abs(track.vx_m_s))
     )
+
+
+def _is_cut_off(track: Track, view: Viewpoint) -> bool:
+    return track.box[0] <= EDGE_SHARE * view.width or track.box[2] >= (1 - EDGE_SHARE) * view.width
 
 
 class RoadUsers:
@@ -53,9 +58,7 @@ class RoadUsers:
         self._crossing_since_ns = {
             track.track_id: self._crossing_since_ns.get(track.track_id, now_ns)
             for track, risk in pairs
-            if _is_crossing(track, risk)
-            and track.box[0] / view.width > EDGE_SHARE
-            and track.box[2] / view.width < 1 - EDGE_SHARE
+            if _is_crossing(track, risk) and not _is_cut_off(track, view)
         }
         roles = {track.track_id: _role(track, risk, speed) for track, risk in pairs}
         in_lane = [
@@ -66,6 +69,8 @@ class RoadUsers:
             and risk.path_clearance_m < -LEAD_OVERLAP_M
             and (roles[track.track_id] == "ahead" or _path_trust(risk) > 0.5)
             and -1 < risk.gap_m < MAX_LEAD_M
+            # The range of a vehicle alongside, of which the image shows a part, can be far too short.
+            and (not _is_cut_off(track, view) or track.box[0] < view.ahead_column_px < track.box[2])
         ]
         found: list[Factor] = []
         if lead := min(in_lane, key=lambda pair: pair[1].gap_m, default=None):
@@ -86,22 +91,18 @@ class RoadUsers:
     def _own_events(self, now_ns: int, track: Track, risk: Risk, speed: float) -> Iterator[Factor]:
         near, clearance_m = _nearness(risk, speed), risk.path_clearance_m
         inward_m_s = -math.copysign(1, risk.path_offset_m) * risk.path_drift_m_s
-        beside = ramp(clearance_m, 1.2, 0.0) * _path_trust(risk)
+        leaving = clearance_m > 0 and inward_m_s < -CROSSING_M_S and not abs(track.vy_m_s) < CROSSING_M_S
+        beside = ramp(clearance_m, 1.2, 0.0) * _path_trust(risk) * (not leaving)
         entering = 0.0
         if now_ns - self._crossing_since_ns.get(track.track_id, now_ns) >= CROSSING_TIME_NS:
             entering = ramp(clearance_m / inward_m_s, 3.5, 2.0) if inward_m_s > 0 else ramp(clearance_m, 0.8, 0.0)
-        if track.label == "pedestrian":
-            name = "pedestrian_crossing" if entering else "pedestrian"
-            yield _factor(
-                name,
-                near * max(entering, beside),
-                now_ns,
-                track,
-                risk,
-                math.hypot(track.vx_m_s, track.vy_m_s) if math.isfinite(speed) else abs(track.vy_m_s),
-            )
-        elif track.label == "cyclist":
+        riding = math.isfinite(speed) and track.vx_m_s - math.sqrt(track.covariance[12]) > RIDING_M_S
+        if track.label == "cyclist" or (track.label == "pedestrian" and riding):
             yield _factor("cyclist", near * max(entering, beside), now_ns, track, risk, risk.closing_speed_m_s)
+        elif track.label == "pedestrian":
+            pace_m_s = math.hypot(track.vx_m_s, track.vy_m_s) if math.isfinite(speed) else abs(track.vy_m_s)
+            name = "pedestrian_crossing" if entering else "pedestrian"
+            yield _factor(name, near * max(entering, beside), now_ns, track, risk, pace_m_s)
         elif math.isfinite(track.heading_rad) or math.isnan(speed):
             came_from_outside = now_ns - self._outside_ns[track.track_id] < CUT_IN_MEMORY_NS
             merging = came_from_outside * ramp(inward_m_s, 0.4, 0.9) * ramp(clearance_m, 0.6, 0.0)

@@ -11,6 +11,7 @@ MIN_SCORE = 0.3
 MAX_BEARING = 0.5  # Tangent. A signal further to the side than this is being passed, or is for another road.
 MAX_OFFSET_M = 6.0
 OFFSET_PER_M = 0.05
+MIN_SPEED_M_S, MAX_CURVATURE = 5.0, 0.008  # Anything tighter is a corner or a swerve, not the road's own bend.
 RISE_S, FADE_S = 0.25, 0.6
 BELIEVED = 0.45
 FACTOR_NAMES = {"red": "red_light", "yellow": "yellow_light", "stop_sign": "stop_sign"}
@@ -51,7 +52,13 @@ class Signals:
 
 def governing(tracks: Tracks) -> list[Measurement]:
     """The lit light and the stop sign of this frame that are meant for the vehicle's road, if any."""
-    facing = sorted(filter(_faces_the_road, tracks.signals), key=lambda item: abs(item.lateral_m))
+    curvature = tracks.ego_yaw_rate_rad_s / max(tracks.ego_speed_m_s, MIN_SPEED_M_S)
+    curvature = curvature if abs(curvature) < MAX_CURVATURE else 0.0
+
+    def offset_m(item: Measurement) -> float:
+        return abs(item.lateral_m - curvature * item.range_m**2 / 2)
+
+    facing = sorted((item for item in tracks.signals if _faces_the_road(item, offset_m(item))), key=offset_m)
     signs = [item for item in facing if item.detection.label == "stop_sign"]
     return [*filter(_is_light, facing)][:1] + signs[:1]
 
@@ -60,6 +67,6 @@ def _is_light(item: Measurement) -> bool:
     return item.detection.lamp in ("red", "yellow", "green")
 
 
-def _faces_the_road(item: Measurement) -> bool:
+def _faces_the_road(item: Measurement, offset_m: float) -> bool:
     reach_m = min(MAX_OFFSET_M + OFFSET_PER_M * item.range_m, MAX_BEARING * item.range_m)
-    return item.detection.score >= MIN_SCORE and abs(item.lateral_m) < reach_m
+    return item.detection.score >= MIN_SCORE and offset_m < reach_m

@@ -33,7 +33,7 @@ def clause(factor: Factor) -> str:
         case "pedestrian_crossing":
             return f"a pedestrian was crossing {where}"
         case "pedestrian" | "cyclist":
-            return f"{one(thing)} was in or near the lane {where}"
+            return f"{one(factor.name)} was in or near the lane {where}"
         case "cut_in":
             return f"{one(thing)} was moving into the lane {where}"
         case "lead_braking":
