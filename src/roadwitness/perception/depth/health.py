@@ -44,6 +44,10 @@ class PairHealth:
         return self.error_rad < MAX_ERROR_RAD
 
     @property
+    def faulty(self) -> bool:
+        return self.error_rad > 0 or abs(self.skew_s) > IN_STEP_S
+
+    @property
     def yawed(self) -> bool:
         return bool(self.error_rad) and abs(self.yaw_rad) > MIN_STEADY_YAW_RAD
 
@@ -87,10 +91,9 @@ class PairHealth:
 
     def variance_rad2(self, range_m: Array, bearing: Array, turn_rad_s: float) -> Array:
         """What the rig's faults add to each object's disparity. `bearing` is a tangent."""
-        skew_s = abs(self.skew_s) if abs(self.skew_s) > IN_STEP_S else 0.0
         turn_rad_s = turn_rad_s if math.isfinite(turn_rad_s) else UNSEEN_TURN_RAD_S
         drift_rad2_s2 = (SIDEWAYS_M_S**2 + (bearing * CLOSING_M_S) ** 2) / range_m**2 + turn_rad_s**2
-        return skew_s**2 * drift_rad2_s2 + self.error_rad**2
+        return self.skew_s**2 * drift_rad2_s2 + self.error_rad**2
 
     def report(self) -> tuple[str, dict[str, str]]:
         """A warning, and details, for /diagnostics."""

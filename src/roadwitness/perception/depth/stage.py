@@ -161,7 +161,8 @@ class Depth(Stage[DepthParams]):
             rigid=np.array([label in VEHICLES for label in labels]),
         )
         hides, feet, height_m = seen.hiding(), tangents[:, 3], camera.viewpoint.z_m
-        half_hidden = seen.half_hidden(hides)
+        half_hidden, whole = seen.half_hidden(hides), ~seen.cut.any(axis=1)
+        usual_size = seen.sizes[:, 3] < MAX_PRIOR_SPREAD
         standing = np.array([label not in SIGNALS for label in labels]) & ~seen.cut[:, 3] & ~half_hidden
         by_size = size_range(tangents, seen.sizes, seen.cut, half_hidden, camera.focal_px)
         range_m, variance = self._ground.fuse(feet, standing, by_size, height_m)
@@ -171,25 +172,17 @@ class Depth(Stage[DepthParams]):
             focal_baseline = pair.focal_baseline * forward_share
             expected_px = focal_baseline / range_m
             disparity, disparity_variance = pair.match(seen, hides, expected_px, range_m)
-            bearing = (tangents[:, 0] + tangents[:, 2]) / 2
-            fault_px2 = self._health.variance_rad2(range_m, bearing, turn_rad / elapsed_s) * camera.focal_px**2
-            spoilt = fault_px2 / expected_px**2 > variance / range_m**2  # The left image alone does better.
-            disparity, disparity_variance = np.where(spoilt, math.nan, [disparity, disparity_variance + fault_px2])
+            if self._health.faulty:
+                bearing = (tangents[:, 0] + tangents[:, 2]) / 2
+                fault_px2 = self._health.variance_rad2(range_m, bearing, turn_rad / elapsed_s) * camera.focal_px**2
+                spoilt = fault_px2 / expected_px**2 > variance / range_m**2  # The left image alone does better.
+                disparity, disparity_variance = np.where(spoilt, math.nan, [disparity, disparity_variance + fault_px2])
             surface_m = focal_baseline / disparity
-            cars = (
-                (disparity > 0)
-                & seen.rigid
-                & seen.confident
-                & ~seen.cut.any(axis=1)
-                & (seen.sizes[:, 3] < MAX_PRIOR_SPREAD)
-            )
+            cars = (disparity > 0) & seen.rigid & seen.confident & whole & usual_size
             self._health.compare(surface_m[cars], by_size[0][cars])
             range_m = np.where(disparity > 0, surface_m, range_m)
             variance = np.where(disparity > 0, (surface_m / disparity) ** 2 * disparity_variance, variance)
-        stereo, height_ratio = (
-            disparity > 0,
-            np.where(seen.cut.any(axis=1) | half_hidden, math.nan, tangents[:, 1] - feet),
-        )
+        stereo, height_ratio = disparity > 0, np.where(whole & ~half_hidden, tangents[:, 1] - feet, math.nan)
         ahead = seen.rigid & seen.confident & ~stereo & (seen.obliquity < SQUARE_ON_TANGENT)
         self._looming.steady(left.pixels if left else None, input_boxes, ahead, range_m, height_ratio, elapsed_s)
         setback_m = np.array([SURFACE_SETBACK_M.get(label, 0.0) for label in labels])
@@ -197,7 +190,7 @@ class Depth(Stage[DepthParams]):
         range_m = np.maximum(range_m - setback_m, MIN_RANGE_M)
 
         if elapsed_s > 0:
-            known = standing & seen.confident & ~seen.cut[:, 1] & (stereo | (seen.sizes[:, 3] < MAX_PRIOR_SPREAD))
+            known = standing & seen.confident & ~seen.cut[:, 1] & (stereo | usual_size)
             self._ground.refine(feet[known], np.where(stereo, range_m, by_size[0])[known], height_m, elapsed_s)
 
         columns = (

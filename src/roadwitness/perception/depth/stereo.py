@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from roadwitness.values import Array
 
@@ -15,6 +14,7 @@ WORKING_DISPARITY_PX = 28
 SEARCH = (0.35, 2.2)
 STRIPS = 8
 MIN_STRIP_PX = 6
+MIN_VISIBLE_SHARE = 0.15
 MIN_CORRELATION = 0.5
 MATCH_SIGMA_PX = 0.12
 NEAREST_QUANTILE = 0.8
@@ -29,6 +29,12 @@ def _gradient(image: Array, rows: slice, left: int, width: int, shrink: int) -> 
     small = cv2.resize(strip, (width, len(strip)), interpolation=cv2.INTER_AREA) if shrink > 1 else strip
     gradient = cv2.Sobel(small, cv2.CV_32F, 1, 0)
     return gradient / np.sqrt(np.abs(gradient) + 16)  # Keeps one bright edge from deciding the match alone.
+
+
+def _slid(band: Array, count: int) -> Array:
+    """A view whose [row, column, k] is band[row, column + k]. NumPy's own helpers cost as much as the match."""
+    shape = (len(band), band.shape[1] - count + 1, count)
+    return np.ndarray(shape, band.dtype, band, strides=(*band.strides, band.strides[1]))
 
 
 def strip_disparities(
@@ -55,17 +61,17 @@ def strip_disparities(
     visible = np.ones_like(patch)
     for a, b, c, _ in hidden.tolist():
         visible[max(0, int(b - top) // step) :, max(0, int(a - start) // shrink) : max(0, int(c - start) // shrink)] = 0
-    if visible.mean() < 0.15:
-        visible[:] = 1
-    patch *= visible
+    if len(hidden) and np.count_nonzero(visible) >= MIN_VISIBLE_SHARE * visible.size:
+        patch *= visible
+        column_energy = np.einsum("rc,rck->ck", visible, _slid(band * band, count))
+    else:
+        column_energy = _slid(np.einsum("rc,rc->c", band, band)[None], count)[0]
 
-    # shifted[row, column, k] is the right image's pixel at disparity high - k.
-    shifted = as_strided(band, (len(band), width, count), (*band.strides, band.strides[1]), writeable=False)
-    squares = as_strided(band * band, shifted.shape, shifted.strides, writeable=False)
+    shifted = _slid(band, count)  # [row, column, k] is the right image's pixel at disparity high - k.
     strips = max(1, min(STRIPS, width // MIN_STRIP_PX))
     starts = np.arange(strips) * width // strips
     products = np.add.reduceat(np.einsum("rc,rck->ck", patch, shifted), starts)
-    right_energy = np.add.reduceat(np.einsum("rc,rck->ck", visible, squares), starts)
+    right_energy = np.add.reduceat(column_energy, starts)
     left_energy = np.add.reduceat((patch * patch).sum(axis=0), starts)
     correlation = products / np.sqrt((left_energy[:, None] + 20) * (right_energy + 20))
 
