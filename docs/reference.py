@@ -4,7 +4,7 @@ from typing import get_args
 
 from pydantic.fields import FieldInfo
 
-from roadwitness.graph.topics import TOPICS, Qos
+from roadwitness.graph.topics import CLOCK, DIAGNOSTICS, TOPICS, Topic
 from roadwitness.pipeline.settings import PARAMS_TYPES
 from roadwitness.pipeline.stages import STAGES
 
@@ -15,10 +15,12 @@ INTRODUCTION = """# Topics and parameters
 ## Topics
 
 Names without a leading slash are under `/roadwitness`. The fields of `roadwitness_msgs` are described in
-[`msg/`](../msg). Units are SI, axes follow REP 103, and an unknown number is NaN."""
+[`msg/`](../msg). Units are SI, axes follow REP 103, and an unknown number is NaN. Every publisher is reliable,
+and a subscriber adapts to one that is not."""
 PARAMETERS = """
 ## Parameters
 
+Each belongs to the node of its first name, but for `input`, `output` and `live`.
 Set one with `--set stage.name=value`, or several with `--config FILE`, a ROS 2 parameter file that holds only what
 differs. `--set` wins over the file, and the file over what the recording says of itself.
 
@@ -34,8 +36,8 @@ def table(heading: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     return "\n" + "\n".join(f"| {' | '.join(row)} |" for row in (heading, ("---",) * len(heading), *rows))
 
 
-def qos(profile: Qos) -> str:
-    return f"{'reliable' if profile.reliable else 'best effort'}{', latched' * profile.latched}, depth {profile.depth}"
+def qos(topic: Topic) -> str:
+    return f"{'latched, ' * topic.qos.latched}depth {topic.depth}"
 
 
 def allowed(field: FieldInfo) -> str:
@@ -50,9 +52,8 @@ def default(field: FieldInfo) -> str:
 
 def main() -> None:
     publisher = {topic: name for name, stage in STAGES.items() for topic in stage.outputs}
-    topics = [
-        (f"`{t.name}`", f"`{t.message_type}`", publisher.get(t, "input"), qos(t.qos), t.description) for t in TOPICS
-    ]
+    publisher |= {DIAGNOSTICS: "every node", CLOCK: "replay"}
+    topics = [(f"`{t.name}`", f"`{t.message_type}`", publisher.get(t, "input"), qos(t), t.description) for t in TOPICS]
     parameters = [
         (f"`{stage_name}.{name}`", default(field), allowed(field), field.description)
         for stage_name, params_type in PARAMS_TYPES.items()

@@ -1,6 +1,7 @@
-"""Versioned JSON files: fitted models, model cards and summaries."""
+"""Files that are replaced whole, and versioned JSON: fitted models, model cards and summaries."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,18 +12,36 @@ from roadwitness.errors import InputError
 T = TypeVar("T")
 
 
-def write_text(path: Path, text: str) -> None:
-    """Replace `path` in one step, so that a reader never finds half a file."""
+def write_text(path: Path, text: str, *, durable: bool = False) -> None:
+    """Replace `path` in one step, so that a reader never finds half a file. `durable` holds through a power cut."""
     draft = path.with_name(f".{path.name}.draft")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")  # A file's name need not be valid UTF-8.
+        with draft.open("w", encoding="utf-8", errors="replace") as file:  # A file's name need not be valid UTF-8.
+            file.write(text)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    if durable:
+        sync_folder(path.parent)
 
 
-def write_json(path: Path, version: int, content: dict[str, Any], *, indent: int | None = None) -> None:
-    write_text(path, json.dumps({"format_version": version, **content}, indent=indent, allow_nan=False) + "\n")
+def sync_folder(folder: Path) -> None:
+    """A new file is lost in a power cut unless its folder's entry has reached the disk too."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_json(
+    path: Path, version: int, content: dict[str, Any], *, indent: int | None = None, durable: bool = False
+) -> None:
+    text = json.dumps({"format_version": version, **content}, indent=indent, allow_nan=False)
+    write_text(path, text + "\n", durable=durable)
 
 
 def read_json(path: Path, version: int, shape: type[T]) -> T:

@@ -1,7 +1,5 @@
 """The `roadwitness` program."""
 
-import io
-import os
 import sys
 from typing import Annotated
 
@@ -10,7 +8,7 @@ import typer
 from roadwitness import __version__
 from roadwitness.cli.commands import calibrate, crash, fleet, run, train, vehicle
 from roadwitness.errors import InputError, printable
-from roadwitness.recordings.limits import MAX_IMAGE_PIXELS
+from roadwitness.process import prepare_process
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (run, vehicle, calibrate, fleet, crash, train):
@@ -31,12 +29,7 @@ def overview(
 
 
 def main() -> None:
-    # Frames are the unit of parallel work, and the matrices are tiny: BLAS threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_IMAGE_PIXELS))  # Refused before it is decoded.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    prepare_process()
     try:
         app(prog_name="roadwitness")
     except (InputError, OSError) as error:

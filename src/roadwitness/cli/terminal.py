@@ -7,6 +7,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from roadwitness.crash.recorded import sentence
 from roadwitness.errors import printable
 from roadwitness.graph import topics
 from roadwitness.graph.topics import Topic
@@ -52,6 +53,8 @@ class Storyteller:
             self._bar.advance(self._task)
         elif topic is topics.WARNINGS and value.active:
             self._say(value.start_ns, "WARNING", value.text, "bold red")
+        elif topic is topics.IMPACTS:
+            self._say(value.start_ns, "IMPACT", sentence(value), "bold red")
         elif topic is topics.EXPLANATIONS:
             self._say(value.cause.maneuver.start_ns, "why", value.text, "bold")
             self._say(None, "advice", value.guideline, "cyan")

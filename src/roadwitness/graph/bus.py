@@ -15,8 +15,8 @@ Listener = Callable[[Topic[Any], Any], None]
 class Bus:
     """Delivers each value to its listeners and stages, in a fixed order, on the caller's thread."""
 
-    def __init__(self, stages: Iterable[Stage[Any]]) -> None:
-        self.joins = [Join(stage) for stage in stages]
+    def __init__(self, stages: Iterable[Stage[Any]], join_for: Callable[[Stage[Any]], Join] = Join) -> None:
+        self.joins = [join_for(stage) for stage in stages]
         self.seconds: dict[str, float] = defaultdict(float)
         self._listeners: dict[Topic[Any], list[Listener]] = defaultdict(list)
         self._subscribers: dict[Topic[Any], list[Join]] = defaultdict(list)

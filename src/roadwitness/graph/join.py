@@ -91,10 +91,13 @@ class Join:
     def _ready(self, item: Input, stamp_ns: int) -> bool:
         behind = [topic for topic in self._awaited if self._behind(topic, stamp_ns)]
         behind += [topic for topic in item.companions if self._behind(topic, stamp_ns - self._reach_ns(topic))]
-        if behind and max(self._newest_ns.values()) - stamp_ns <= self._wait_ns:
+        if behind and max(self._newest_ns.values()) - stamp_ns <= self._patience_ns(behind):
             return False
         self._silent.update(behind)
         return True
+
+    def _patience_ns(self, behind: list[Topic[Any]]) -> int:
+        return self._wait_ns
 
     def _behind(self, topic: Topic[Any], stamp_ns: int) -> bool:
         return topic not in self._silent and self._newest_ns.get(topic, stamp_ns - 1) < stamp_ns

@@ -46,6 +46,10 @@ class Stage(Generic[P]):
     outputs: ClassVar[tuple[Topic[Any], ...]] = ()
     stateless: ClassVar[bool] = False
     """The stage has one input and keeps nothing between values, so a host may run several at once."""
+    live_only: ClassVar[bool] = False
+    """The stage draws for a live viewer, so a run over a recording leaves it out."""
+    on_demand: ClassVar[bool] = False
+    """A live host feeds the stage only while one of its outputs is `wanted`."""
     wait_s = 0.3
     tolerance_s = 0.0
     """How far a companion's stamp may be from its input's."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, Protocol, TypeVar
 
-from roadwitness.values import crash, drawings, driving, objects, sensors
+from roadwitness.values import crash, drawings, driving, health, objects, sensors
 
 
 class Stamped(Protocol):
@@ -13,18 +13,20 @@ class Stamped(Protocol):
 
 
 V = TypeVar("V", bound=Stamped)
+NAMESPACE = "/roadwitness"
+BULKY_DEPTH = 3
 
 
 class Qos(Enum):
-    """Reliable, latched (transient local), and queue depth."""
+    """Latched (transient local), and queue depth. Publishers are reliable, which suits every subscriber."""
 
-    SENSOR = (False, False, 5)
-    STATE = (True, False, 10)
-    EVENT = (True, False, 100)
-    LATCHED = (True, True, 1)
+    SENSOR = (False, 200)
+    STATE = (False, 50)
+    EVENT = (False, 100)
+    LATCHED = (True, 1)
 
-    def __init__(self, reliable: bool, latched: bool, depth: int) -> None:
-        self.reliable, self.latched, self.depth = reliable, latched, depth
+    def __init__(self, latched: bool, depth: int) -> None:
+        self.latched, self.depth = latched, depth
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,15 @@ class Topic(Generic[V]):
 
     @property
     def full_name(self) -> str:
-        return self.name if self.name.startswith("/") else f"/roadwitness/{self.name}"
+        return self.name if self.name.startswith("/") else f"{NAMESPACE}/{self.name}"
+
+    @property
+    def bulky(self) -> bool:
+        return self.value_type in (sensors.Frame, sensors.Disparity, drawings.Cloud)
+
+    @property
+    def depth(self) -> int:
+        return BULKY_DEPTH if self.bulky else self.qos.depth
 
 
 def _own(name: str, value_type: type[V], qos: Qos, description: str, frame_id: str = sensors.BASE_FRAME) -> Topic[V]:
@@ -71,12 +81,17 @@ IMU = Topic("imu/data_raw", sensors.Imu, "sensor_msgs/msg/Imu", Qos.SENSOR, "Spe
 FIX = Topic("gps/fix", sensors.Fix, "sensor_msgs/msg/NavSatFix", Qos.SENSOR, "Position")
 VELOCITY = Topic("gps/vel", sensors.Velocity, "geometry_msgs/msg/TwistStamped", Qos.SENSOR, "Velocity over the ground")
 WHEEL = Topic("wheel/twist", sensors.Velocity, "geometry_msgs/msg/TwistStamped", Qos.SENSOR, "Wheel speed, if any")
+ODOMETRY = Topic("wheel/odom", sensors.Velocity, "nav_msgs/msg/Odometry", Qos.SENSOR, "The same, as odometry")
+OTHER_FORMS: dict[Topic[Any], Topic[Any]] = {LEFT_RAW: LEFT, RIGHT_RAW: RIGHT, ODOMETRY: WHEEL}
+"""Stages get what arrives on the first topic of each pair as the second."""
 TF_STATIC = Topic("/tf_static", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.LATCHED, "Sensor mounts")
 
 TF = Topic("/tf", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.EVENT, "odom to base_link, by dead reckoning")
 DETECTIONS = _own("detections", objects.Detections, Qos.STATE, "Boxes, lamps and visibility", sensors.LEFT_FRAME)
 MEASUREMENTS = _own("measurements", objects.Measurements, Qos.STATE, "Detections with a range")
-DISPARITY = Topic("disparity", sensors.Disparity, "stereo_msgs/msg/DisparityImage", Qos.SENSOR, "With `depth.dense`")
+DISPARITY = Topic(
+    "disparity", sensors.Disparity, "stereo_msgs/msg/DisparityImage", Qos.SENSOR, "On demand, or with `depth.dense`"
+)
 MOTION = _own("motion", driving.Motion, Qos.STATE, "The vehicle's own motion")
 IMU_MOUNT = Topic(
     "imu/mount", sensors.Transforms, "tf2_msgs/msg/TFMessage", Qos.STATE, "The IMU's rotation, once it is estimated"
@@ -102,6 +117,24 @@ OVERLAY = Topic(
     "Boxes over the left image",
     sensors.LEFT_FRAME,
 )
+ANNOTATED = Topic(
+    "annotated/compressed",
+    sensors.Frame,
+    "sensor_msgs/msg/CompressedImage",
+    Qos.STATE,
+    "On demand: tracks on the image",
+)
+ANNOTATED_RAW = Topic("annotated", sensors.Frame, "sensor_msgs/msg/Image", Qos.STATE, "The same, uncompressed")
+CLOUD = Topic("points", drawings.Cloud, "sensor_msgs/msg/PointCloud2", Qos.STATE, "On demand: the disparity in 3D")
+TRAIL = Topic("gps/trail", drawings.Trail, "nav_msgs/msg/Path", Qos.STATE, "Live: recent fixes, in odom")
+WARNING_TEXT, EXPLANATION_TEXT, NARRATION_TEXT = (
+    Topic(f"{name}/text", drawings.Text, "std_msgs/msg/String", Qos.EVENT, "The sentence alone")
+    for name in ("warnings", "explanations", "narration")
+)
+DIAGNOSTICS = Topic(
+    "/diagnostics", health.Diagnostics, "diagnostic_msgs/msg/DiagnosticArray", Qos.EVENT, "Live: the state of each node"
+)
+CLOCK = Topic("/clock", health.Clock, "rosgraph_msgs/msg/Clock", Qos.EVENT, "The time of a recording that is replayed")
 
 TOPICS: tuple[Topic[Any], ...] = tuple(value for value in globals().values() if isinstance(value, Topic))
 Published = tuple[Topic[Any], Any]

@@ -3,17 +3,23 @@
 import math
 import struct
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from roadwitness.graph.topics import IMU, Topic
-from roadwitness.messages import own, standard, visual
-from roadwitness.messages.typestore import STORE
+from roadwitness.graph.topics import IMU, UNCOMPRESSED, Topic
+from roadwitness.messages import diagnostic, own, standard, visual
+from roadwitness.messages.typestore import STORE, ros, time
 from roadwitness.values import SECOND_NS
 from roadwitness.values.sensors import Imu
 
 VECTOR_BYTES, COVARIANCE_BYTES = 3 * 8, 9 * 8
 STANDARD: dict[str, Callable[[Any], Any]] = {
+    "diagnostic_msgs/msg/DiagnosticArray": diagnostic.to_message,
+    "nav_msgs/msg/Path": visual.path,
+    "rosgraph_msgs/msg/Clock": lambda clock: ros("rosgraph_msgs/Clock")(time(clock.stamp_ns)),
+    "sensor_msgs/msg/PointCloud2": visual.point_cloud,
+    "std_msgs/msg/String": visual.string,
     "geometry_msgs/msg/TwistStamped": standard.twist,
     "sensor_msgs/msg/CameraInfo": standard.camera_info,
     "sensor_msgs/msg/CompressedImage": standard.compressed_image,
@@ -27,6 +33,14 @@ STANDARD: dict[str, Callable[[Any], Any]] = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    """Stands in for a value that arrived as CDR and is only passed on."""
+
+    stamp_ns: int
+    data: bytes
+
+
 @cache
 def _imu_layout(frame_id: str, has_gyro: bool) -> tuple[struct.Struct, tuple[bytes, ...]]:
     """The bytes of an Imu message around its stamp, its rates and its accelerations, cut from a serialised one."""
@@ -38,6 +52,8 @@ def _imu_layout(frame_id: str, has_gyro: bool) -> tuple[struct.Struct, tuple[byt
 
 
 def encode(topic: Topic[Any], value: Any) -> bytes | memoryview:
+    if type(value) is Encoded:
+        return value.data
     if topic is IMU:  # Most messages of a recording are these, and all that differs between them is eight numbers.
         layout, (start, head, middle, tail) = _imu_layout(value.frame_id, not math.isnan(value.gyro_rad_s[0]))
         return layout.pack(
@@ -50,3 +66,14 @@ def encode(topic: Topic[Any], value: Any) -> bytes | memoryview:
 def decode_result(topic: Topic[Any], data: bytes) -> Any:
     """The value in a message of one of the project's own types."""
     return own.converters(topic.message_type, topic.frame_id)[1](STORE.deserialize_cdr(data, topic.message_type))
+
+
+def wire_form(topic: Topic[Any], value: Any) -> Topic[Any]:
+    """The topic on which this value travels: an image that came uncompressed stays so."""
+    return UNCOMPRESSED[topic] if topic in UNCOMPRESSED and not value.encoded else topic
+
+
+@cache
+def definition(message_type: str) -> str:
+    """The type with all that it includes, as a bag or a viewer wants it."""
+    return STORE.generate_msgdef(message_type, ros_version=2)[0]

@@ -11,7 +11,7 @@ from rosbags.image.image import to_cvtype
 from roadwitness.messages.standard import EAST_NORTH_UP_FRAME
 from roadwitness.messages.typestore import nanoseconds_of
 from roadwitness.values import Array
-from roadwitness.values.sensors import CameraInfo, Fix, Imu, Transform, Transforms, Vector, Velocity
+from roadwitness.values.sensors import CameraInfo, Disparity, Fix, Imu, Transform, Transforms, Vector, Velocity
 
 # nmea_navsat_driver gives east and north under the receiver's own frame name.
 EAST_NORTH_FRAMES = (EAST_NORTH_UP_FRAME, "gps", "enu", "earth", "world")
@@ -24,6 +24,10 @@ def stamp_of(message: Any) -> int:
 
 def frame_of(message: Any) -> str:
     return getattr(message, "header", message).frame_id.lstrip("/")
+
+
+def is_rectified(image_topic: str) -> bool:
+    return "rect" in image_topic.rpartition("image")[2]
 
 
 def _vector(vector: Any, covariance: Array) -> Vector:
@@ -112,3 +116,9 @@ def pixels_of(encoding: str, width: int, height: int, step: int, big_endian: boo
         encoding=encoding, width=width, height=rows, is_bigendian=big_endian, data=packed.ravel()
     )
     return image_to_cvimage(image, "mono8" if encoding.startswith("mono") else "bgr8")
+
+
+def disparity(message: Any) -> Disparity:
+    image = message.image
+    pixels = image.data.view("<f4").reshape(image.height, image.width)
+    return Disparity(stamp_of(message), frame_of(message), pixels, message.f, message.t, message.max_disparity)

@@ -1,18 +1,30 @@
 """Sensor values as sensor_msgs, geometry_msgs, stereo_msgs and tf2_msgs."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 
 from roadwitness.messages.typestore import header, ros
 from roadwitness.values.sensors import BASE_FRAME, CameraInfo, Disparity, Fix, Frame, Imu, Transforms, Velocity
 
 EAST_NORTH_UP_FRAME = "map"
+JPEG_QUALITY = 90
 PNG_SIGNATURE = b"\x89PNG"
 # sensor_msgs/Imu: all zeros is an unknown covariance, and a leading -1 says that the quantity is not given.
 UNKNOWN_COVARIANCE = np.zeros(9)
 NOT_GIVEN = np.array([-1.0, 0, 0, 0, 0, 0, 0, 0, 0])
+
+
+def compressed(frame: Frame) -> Frame:
+    """With a JPEG of its pixels, unless it came as a JPEG or PNG."""
+    if frame.encoded:
+        return frame
+    return replace(
+        frame, encoded=cv2.imencode(".jpg", frame.pixels, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1].tobytes()
+    )
 
 
 def compressed_image(frame: Frame) -> Any:

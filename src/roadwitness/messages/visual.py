@@ -1,4 +1,4 @@
-"""Drawings as visualization_msgs."""
+"""Drawings as the standard messages that viewers show."""
 
 import math
 from functools import lru_cache
@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from roadwitness.messages.typestore import header, ros
-from roadwitness.values.drawings import Colour, Overlay, Shape, Shapes
-from roadwitness.values.sensors import BASE_FRAME, LEFT_FRAME
+from roadwitness.values.drawings import CLOUD_POINT, Cloud, Colour, Overlay, Shape, Shapes, Text, Trail
+from roadwitness.values.sensors import BASE_FRAME, LEFT_FRAME, ODOMETRY_FRAME
 
 Marker, ImageMarker = ros("visualization_msgs/Marker"), ros("visualization_msgs/ImageMarker")
 Point = ros("geometry_msgs/Point")
-KINDS = {"box": Marker.CUBE, "text": Marker.TEXT_VIEW_FACING, "lines": Marker.LINE_LIST}
+KINDS = {"box": Marker.CUBE, "text": Marker.TEXT_VIEW_FACING, "lines": Marker.LINE_LIST, "arrow": Marker.ARROW}
 FOREVER = ros("builtin_interfaces/Duration")(0, 0)
 NO_BYTES = np.zeros(0, np.uint8)
 NO_TEXTURE = ros("sensor_msgs/CompressedImage")(header(0, ""), "", NO_BYTES)
@@ -72,3 +72,22 @@ def image_marker(value: Overlay) -> Any:
         points=[Point(x, y, 0.0) for x, y in value.points_px],
         outline_colors=list(map(_colour, value.colours)),
     )
+
+
+def point_cloud(value: Cloud) -> Any:
+    field = ros("sensor_msgs/PointField")
+    # Viewers expect the colour's four bytes to be declared as one float.
+    fields = [field(name, 4 * place, field.FLOAT32, 1) for place, name in enumerate(("x", "y", "z", "rgb"))]
+    data, step = value.points.view(np.uint8), CLOUD_POINT.itemsize
+    stamped = header(value.stamp_ns, value.frame_id)
+    return ros("sensor_msgs/PointCloud2")(stamped, 1, len(value.points), fields, False, step, data.size, data, True)
+
+
+def path(value: Trail) -> Any:
+    stamped, level = header(value.stamp_ns, ODOMETRY_FRAME), ros("geometry_msgs/Quaternion")(0.0, 0.0, 0.0, 1.0)
+    poses = (ros("geometry_msgs/Pose")(Point(x, y, 0.0), level) for x, y in value.points_m)
+    return ros("nav_msgs/Path")(stamped, [ros("geometry_msgs/PoseStamped")(stamped, pose) for pose in poses])
+
+
+def string(value: Text) -> Any:
+    return ros("std_msgs/String")(value.text)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -48,6 +49,27 @@ def prepared_model(params: DetectorParams, image_size: tuple[int, int]) -> Path:
                 log.info("%s Using %s instead.", problem, name)
             return folder
     raise InputError(" ".join(["No default detector can be had; name one with --model.", *dict.fromkeys(problems)]))
+
+
+def copy_prepared(params: DetectorParams, image_size: tuple[int, int], target: Path, *, force: bool) -> None:
+    """Make `target` a prepared model that stands alone. Only an empty folder is replaced unasked."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        if not (target / CARD_FILE).is_file():
+            raise InputError(f"{target} exists, and is no prepared model. Choose another --out.")
+        if not force:
+            raise InputError(f"{target} already holds a model. Choose another --out, or pass --force to replace it.")
+    prepared = prepared_model(params, image_size)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent) as scratch:
+            draft = shutil.copytree(prepared, Path(scratch, "model"))
+            if target.exists():
+                for file in sorted(draft.iterdir(), key=lambda file: file.name == CARD_FILE):
+                    file.replace(target / file.name)
+            else:
+                draft.rename(target)
+    except OSError as error:
+        raise InputError(f"Cannot write to {target}: {error.strerror}.") from error
 
 
 def _prepare(name: str, params: DetectorParams, image_size: tuple[int, int]) -> Path:

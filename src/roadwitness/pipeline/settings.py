@@ -3,22 +3,24 @@
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import yaml
 from pydantic import ValidationError
 
 from roadwitness.errors import InputError
 from roadwitness.graph.params import Params
-from roadwitness.pipeline.stages import STAGES
+from roadwitness.graph.stage import P
+from roadwitness.pipeline.nodes import NODES, LiveParams
+from roadwitness.pipeline.stages import RECORDING_STAGES
 from roadwitness.recordings.params import InputParams
 from roadwitness.results.params import OutputParams
 
-PARAMS_TYPES: dict[str, type[Params]] = {"input": InputParams, "output": OutputParams} | {
-    name: stage.params_type for name, stage in STAGES.items()
-}
+PARAMS_TYPES: dict[str, type[Params]] = {"input": InputParams, "output": OutputParams, "live": LiveParams}
+PARAMS_TYPES |= {name: node.params_type for name, node in NODES.items()}
+RECORDING_SECTIONS = ("input", "output", *RECORDING_STAGES)
 PARAMETERS_KEY = "ros__parameters"
-ROS_OWN_PARAMETERS = ("use_sim_time",)
+ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service")
 MAX_PROFILE_BYTES = 1_000_000
 MAX_NAMESPACE_DEPTH = 4
 
@@ -79,8 +81,8 @@ def _nodes(tree: Any, node: str, path: Path, depth: int) -> Iterator[tuple[str, 
             yield from _nodes(branch, str(key).rpartition("/")[2], path, depth - 1)
 
 
-def resolve(settings: Iterable[Setting]) -> dict[str, Params]:
-    """Every stage's validated parameters. A later setting wins."""
+def resolve(settings: Iterable[Setting], sections: Iterable[str] = RECORDING_SECTIONS) -> dict[str, Params]:
+    """The parameters of these sections. Every setting is validated, and a later one wins."""
     values: dict[str, dict[str, Any]] = {name: {} for name in PARAMS_TYPES}
     for stage, name, value, origin in settings:
         if stage not in PARAMS_TYPES:
@@ -98,7 +100,13 @@ def resolve(settings: Iterable[Setting]) -> dict[str, Params]:
             )
             raise InputError(f"{origin}: {stage}.{name} is {shown}. {error.errors()[0]['msg']}.") from error
         values[stage][name] = value
-    return {name: params_type.model_validate(values[name]) for name, params_type in PARAMS_TYPES.items()}
+    return {name: PARAMS_TYPES[name].model_validate(values[name]) for name in sections}
+
+
+def section(settings: Iterable[Setting], params_type: type[P]) -> P:
+    """One section's parameters, by their type."""
+    name = next(name for name, known in PARAMS_TYPES.items() if known is params_type)
+    return cast(P, resolve(settings, [name])[name])
 
 
 def _suggestion(given: str, known: Iterable[str]) -> str:

@@ -15,7 +15,11 @@ from roadwitness.perception.detection.stage import Detector
 from roadwitness.perception.ego.stage import Ego
 from roadwitness.perception.tracking.stage import Tracker
 from roadwitness.risk.stage import RiskStage
+from roadwitness.views.annotated import Annotator
+from roadwitness.views.cloud import CloudStage
 from roadwitness.views.markers import Markers
+from roadwitness.views.sentences import Sentences
+from roadwitness.views.trail import TrailStage
 
 # Upstream first.
 STAGES: dict[str, type[Stage[Any]]] = {
@@ -31,10 +35,15 @@ STAGES: dict[str, type[Stage[Any]]] = {
         Context,
         Explainer,
         ImpactStage,
+        Sentences,
         Markers,
+        Annotator,
+        CloudStage,
+        TrailStage,
     )
 }
+RECORDING_STAGES = {name: stage for name, stage in STAGES.items() if not stage.live_only}
 
 
 def build_stages(params: Mapping[str, Params], *, with_detector: bool) -> list[Stage[Any]]:
-    return [stage(params[name]) for name, stage in STAGES.items() if with_detector or stage is not Detector]
+    return [stage(params[name]) for name, stage in RECORDING_STAGES.items() if with_detector or stage is not Detector]

@@ -14,6 +14,7 @@ from roadwitness.values.sensors import Vector
 
 WHITE = (1.0, 1.0, 1.0, 1.0)
 PATH_STEPS = 6
+ARROW_S = 0.5
 MIN_PATH_PROBABILITY = 0.05
 
 
@@ -27,6 +28,7 @@ class Markers(Stage[Params]):
     name = "markers"
     inputs = (Input(topics.RISKS, "draw", companions=(topics.TRACKS,)),)
     outputs = (topics.MARKERS, topics.OVERLAY)
+    on_demand = True
 
     def draw(self, risks: Risks, tracks: Tracks | None) -> Iterator[Published]:
         if tracks is None:
@@ -56,6 +58,9 @@ def _shapes(track: Track, risk: Risk) -> Iterator[Shape]:
     if moving:
         points: list[Vector] = []
         colours: list[Colour] = []
+        if math.isfinite(speed_m_s := math.hypot(track.vx_m_s, track.vy_m_s)):
+            start = (x_m, track.y_m, height_m + 0.1)
+            yield Shape("arrow", track.track_id, WHITE, (speed_m_s * ARROW_S, 0.15, 0.15), start, yaw_rad)
         size = len(risk.paths_m) // 3
         for index, probability in enumerate(risk.intention_probability):
             if probability >= MIN_PATH_PROBABILITY:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from roadwitness.errors import InputError, require_extra
+from roadwitness.graph.offline import core_count
 from roadwitness.perception.detection.card import ModelCard
 from roadwitness.values import Array
 
@@ -56,7 +57,7 @@ def load_backend(wanted: BackendName, folder: Path, card: ModelCard, streams: in
 
 
 class OpenVino:
-    """One single-threaded stream a core: on a CPU that beats one stream on all of them."""
+    """Single-threaded streams, one a core, give the most frames a second. A lone stream takes every core."""
 
     description = "OpenVINO"
 
@@ -72,7 +73,8 @@ class OpenVino:
         if any(card.mean):
             source.preprocess().mean([255 * mean for mean in card.mean])
         source.preprocess().scale([255 * std for std in card.std])
-        config = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": streams, "ENABLE_CPU_PINNING": False}
+        threads = streams if streams > 1 else core_count()
+        config = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         if card.head.startswith("yolo"):
             # These heads compute pixel coordinates, which the default bfloat16 would round to several pixels.
             config["INFERENCE_PRECISION_HINT"] = ov.Type.f32

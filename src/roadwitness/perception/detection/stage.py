@@ -30,7 +30,7 @@ class DetectorParams(Params):
     calibration_frames: str = option("", "Folder of images on which to calibrate int8; empty uses rendered frames")
     input_kilopixels: int = number(280, "kpx", 10, 4000, "Size of the network's input, shaped like the camera's")
     min_score: float = number(0.1, "", 0.01, 1, "Weakest detection passed on")
-    streams: int = number(0, "", 0, 256, "Frames in the network at once; 0 is one for each core")
+    streams: int = number(0, "", 0, 256, "Frames in the network at once; 0 is one for each core, or live just one")
 
 
 class Detector(Stage[DetectorParams]):

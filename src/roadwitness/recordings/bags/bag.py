@@ -14,7 +14,7 @@ from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typest
 from rosbags.typesys.store import Typestore
 
 from roadwitness.errors import InputError
-from roadwitness.recordings.bags.storage import DAMAGE, MAX_RECORD_BYTES, ZSTD_SIGNATURE, Channel, open_file
+from roadwitness.recordings.bags.storage import DAMAGE, MAX_RECORD_BYTES, ZSTD_SIGNATURE, Channel, Message, open_file
 
 STANDARD_TYPES = {"cdr": Stores.ROS2_JAZZY, "ros1": Stores.ROS1_NOETIC}
 
@@ -83,6 +83,12 @@ class Bag:
                     logged_ns,
                     f"{file.path} cannot be read past {logged_ns / 1e9:.3f} s: {str(error).rstrip('.')}.",
                 )
+
+    def raw_messages(self, wanted: Collection[str]) -> Iterator[Message]:
+        """Of each file, as much as is whole."""
+        for file in self._files:
+            with suppress(*DAMAGE):
+                yield from file.messages(wanted)
 
     def first(self, topic: str) -> Any:
         return next((message for _, _, message in self.messages([topic]) if not isinstance(message, str)), None)

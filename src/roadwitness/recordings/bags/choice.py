@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 from roadwitness.errors import InputError
+from roadwitness.graph.topics import WHEEL
+from roadwitness.messages.incoming import is_rectified
 from roadwitness.recordings.bags.bag import Bag
 from roadwitness.recordings.params import InputParams
 
@@ -30,7 +32,7 @@ class Camera(NamedTuple):
 
     @property
     def is_rectified(self) -> bool:
-        return "rect" in self.topic.rpartition("image")[2]
+        return is_rectified(self.topic)
 
 
 class Choice(NamedTuple):
@@ -39,6 +41,7 @@ class Choice(NamedTuple):
     imu: str | None
     fix: str | None
     velocity: str | None
+    wheel: str | None
 
 
 def _of_type(bag: Bag, *names: str) -> list[str]:
@@ -112,12 +115,16 @@ def choose_topics(bag: Bag, params: InputParams) -> Choice:
     velocities = [
         topic for topic in _of_type(bag, *VELOCITY_TYPES) if params.velocity or not NOT_MEASURED.search(topic)
     ]
+    # Beside another velocity, or in a bag of the recorder's, the wheels' is an input of its own, as it is live.
+    wheels = [t for t in velocities if "wheel" in t and (len(velocities) > 1 or t == WHEEL.full_name)]
+    wheel = wheels[0] if wheels and not params.velocity else None
     choice = Choice(
         _camera(bag, left),
         _camera(bag, right) if left else None,
         _sensor(bag, "imu", params.imu, _of_type(bag, "Imu")),
         _sensor(bag, "gps", params.gps, _of_type(bag, "NavSatFix")),
-        _sensor(bag, "velocity", params.velocity, velocities),
+        _sensor(bag, "velocity", params.velocity, [topic for topic in velocities if topic != wheel]),
+        wheel,
     )
     if not any(choice):
         held = ", ".join(f"{c.topic} ({c.message_type})" for c in list(bag.channels.values())[:12])

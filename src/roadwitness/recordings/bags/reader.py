@@ -97,6 +97,7 @@ class _Reader:
                 (choice.imu, topics.IMU, incoming.imu),
                 (choice.fix, topics.FIX, incoming.fix),
                 (choice.velocity, topics.VELOCITY, incoming.velocity),
+                (choice.wheel, topics.WHEEL, incoming.velocity),
             )
             if name
         }

@@ -95,9 +95,9 @@ def _indexed(path: Path, reader_type: type[rosbag1.Reader] | type[rosbag2.Reader
     return BagFile(path, channels, messages)
 
 
-def _mcap_records(path: Path) -> Iterator[records.McapRecord]:
+def mcap_records(path: Path) -> Iterator[records.McapRecord]:
     with path.open("rb") as file:
-        yield from StreamReader(file, record_size_limit=MAX_RECORD_BYTES).records
+        yield from StreamReader(file, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES).records
 
 
 def _scanned_mcap(path: Path) -> BagFile:
@@ -107,7 +107,7 @@ def _scanned_mcap(path: Path) -> BagFile:
     counts: Counter[int] = Counter()
     whole = False
     with suppress(*DAMAGE):
-        for record in _mcap_records(path):
+        for record in mcap_records(path):
             if isinstance(record, records.Message):
                 counts[record.channel_id] += 1
             elif isinstance(record, records.Schema):
@@ -118,7 +118,7 @@ def _scanned_mcap(path: Path) -> BagFile:
 
     def messages(wanted: Collection[str]) -> Iterator[Message]:
         with suppress(*DAMAGE):
-            for record in _mcap_records(path):
+            for record in mcap_records(path):
                 if isinstance(record, records.Message) and (topic := found[record.channel_id].topic) in wanted:
                     yield topic, record.log_time, record.data
 

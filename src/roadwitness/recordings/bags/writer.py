@@ -9,8 +9,8 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from roadwitness.graph.laps import Laps
 from roadwitness.graph.source import Source
-from roadwitness.graph.topics import LEFT, TOPICS, UNCOMPRESSED, Qos, Stamped, Topic
-from roadwitness.messages.codec import encode
+from roadwitness.graph.topics import LEFT, TOPICS, Qos, Stamped, Topic
+from roadwitness.messages.codec import encode, wire_form
 from roadwitness.messages.typestore import STORE
 from roadwitness.values import SECOND_NS
 from roadwitness.values.sensors import Frame
@@ -20,14 +20,13 @@ VERSION_KEY, ABOUT_KEY = "roadwitness_format_version", "roadwitness_recording"
 METADATA_VERSION: Final = 8  # Humble cannot open version 9.
 
 
-def _profile(qos: Qos) -> interfaces.Qos:
+def offered_qos(topic: Topic[Any]) -> interfaces.Qos:
     unlimited = interfaces.QosTime(0, 0)
     return interfaces.Qos(
         history=interfaces.QosHistory.KEEP_LAST,
-        depth=qos.depth,
-        # A player offers what the bag says, and a reliable publisher suits every subscriber.
+        depth=topic.depth,
         reliability=interfaces.QosReliability.RELIABLE,
-        durability=interfaces.QosDurability.TRANSIENT_LOCAL if qos.latched else interfaces.QosDurability.VOLATILE,
+        durability=interfaces.QosDurability.TRANSIENT_LOCAL if topic.qos.latched else interfaces.QosDurability.VOLATILE,
         deadline=unlimited,
         lifespan=unlimited,
         liveliness=interfaces.QosLiveliness.AUTOMATIC,
@@ -60,10 +59,10 @@ class BagWriter:
                 if value.number != self._number + 1:
                     self._renumbered[self._frames] = value.number
                 self._frames, self._number = self._frames + 1, value.number
-            topic = topic if value.encoded else UNCOMPRESSED[topic]
+            topic = wire_form(topic, value)
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
-                topic.full_name, topic.message_type, typestore=STORE, offered_qos_profiles=[_profile(topic.qos)]
+                topic.full_name, topic.message_type, typestore=STORE, offered_qos_profiles=[offered_qos(topic)]
             )
         self._writer.write(self._connections[topic], self.logged_ns(value.stamp_ns), encode(topic, value))
 

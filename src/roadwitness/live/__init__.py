@@ -1,0 +1,1 @@
+"""Running on a vehicle, apart from what needs ROS."""

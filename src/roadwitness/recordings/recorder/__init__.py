@@ -1,0 +1,1 @@
+"""The vehicle's recorder: bags that survive a power cut, within a quota."""

@@ -1,0 +1,1 @@
+"""The ROS 2 host: the only code that imports rclpy."""

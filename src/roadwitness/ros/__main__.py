@@ -1,0 +1,5 @@
+import sys
+
+from roadwitness.ros.program import main
+
+sys.exit(main(sys.argv[1:]))

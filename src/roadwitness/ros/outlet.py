@@ -1,0 +1,37 @@
+"""Publishing on DDS."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from roadwitness.graph.topics import UNCOMPRESSED, Topic
+from roadwitness.messages.codec import encode, wire_form
+from roadwitness.ros.node import MemberNode, message_class, qos_profile
+
+
+class Outlet:
+    """One node's publishers. A value is encoded only if somebody subscribes.
+
+    A camera is advertised only in the form that it turns out to have, because subscribers choose by that.
+    """
+
+    def __init__(self, node: MemberNode, outputs: Iterable[Topic[Any]]) -> None:
+        self._node = node
+        self._publishers: dict[Topic[Any], Any] = {}
+        for topic in outputs:
+            if topic not in UNCOMPRESSED:
+                self.advertise(topic)
+
+    def advertise(self, topic: Topic[Any]) -> Any:
+        if topic not in self._publishers:
+            self._publishers[topic] = self._node.create_publisher(
+                message_class(topic.message_type), self._node.name_of(topic), qos_profile(topic)
+            )
+        return self._publishers[topic]
+
+    def has_subscribers(self, topic: Topic[Any]) -> bool:
+        return topic in self._publishers and self._publishers[topic].get_subscription_count() > 0
+
+    def send(self, topic: Topic[Any], value: Any) -> None:
+        publisher = self.advertise(topic := wire_form(topic, value))
+        if topic.qos.latched or publisher.get_subscription_count():
+            publisher.publish(bytes(encode(topic, value)))
