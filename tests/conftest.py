@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from helpers import roadwitness as roadwitness_command
 
 import roadwitness  # noqa: F401  Switches telemetry off before any test imports a library.
 
@@ -31,3 +32,12 @@ def kitti_drive(shared):
 @pytest.fixture(scope="session")
 def yolo(shared):
     return shared / "models/yolo11n.pt"
+
+
+@pytest.fixture(scope="session")
+def vehicle_model(yolo, tmp_path_factory):
+    """Prepared as for a vehicle, and the same in the cache as `run` makes for KITTI."""
+    folder = tmp_path_factory.mktemp("vehicle") / "model"
+    done = roadwitness_command("model", "stereo_rig", "--model", yolo, "--size", "1242x375", "--out", folder)
+    assert done.returncode == 0, done.stderr
+    return folder

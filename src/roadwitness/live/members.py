@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from roadwitness.drivers.camera.info_file import read_info
+from roadwitness.perception.depth.info_file import read_info
 from roadwitness.drivers.camera.mono import CameraParams
 from roadwitness.drivers.camera.stereo import StereoParams
 from roadwitness.drivers.driver import Driver

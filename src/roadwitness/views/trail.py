@@ -18,7 +18,7 @@ ALIGNING_POINTS = 5
 
 
 class TrailStage(Stage[Params]):
-    """odom drifts and knows no north, so the fixes are turned to lie along its last few metres, ending at the vehicle."""
+    """odom drifts and knows no north, so the fixes are turned to lie along its last metres, up to the vehicle."""
 
     name = "trail"
     inputs = (Input(topics.MOTION, "on_motion", Timing.UNAWAITED), Input(topics.FIX, "on_fix", Timing.UNAWAITED))
