@@ -41,7 +41,7 @@ def test_a_value_has_the_fields_of_its_message(name):
     [
         t
         for t in topics.TOPICS
-        if t.message_type.startswith("roadwitness") and t not in (topics.DETECTIONS, topics.IMPACTS)
+        if t.message_type.startswith("roadwitness") and t not in (topics.DETECTIONS, topics.IMPACTS, topics.MINUTES)
     ],
     ids=lambda topic: topic.name,
 )

@@ -383,3 +383,9 @@ def test_a_clock_that_is_set_where_a_chunk_ends_keeps_its_pace(tmp_path, early_r
     rows = np.arange(CHUNK_ROWS + 50)
     path = table(tmp_path, {"time": rows + START.timestamp() * (rows >= early_rows), "speed": np.ones(len(rows))})
     assert set(np.diff(list(open_log(path, InputParams()).stamps()))) == {10**9}
+
+
+def test_a_garbled_cell_in_a_gyro_file_of_its_own_is_counted(tmp_path):
+    table(tmp_path, {name: CLEAN[name] for name in ("time", "ax", "ay", "az")}, name="accel.csv")
+    table(tmp_path, {name: spoiled("gy", "x")[name] for name in ("time", "gx", "gy", "gz")}, name="gyro.csv")
+    assert ["gyro.csv, line 52" in sample.reason for sample in read(tmp_path)["skipped"]] == [True]

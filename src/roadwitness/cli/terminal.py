@@ -12,6 +12,7 @@ from roadwitness.errors import printable
 from roadwitness.graph import topics
 from roadwitness.graph.topics import Topic
 from roadwitness.results.events import Events
+from roadwitness.values.fleet import ABNORMAL
 
 
 class _Console(Console):
@@ -60,6 +61,8 @@ class Storyteller:
             self._say(None, "advice", value.guideline, "cyan")
         elif topic is topics.NARRATION:
             self._say(value.window.start_ns, "calm", value.text, None)
+        elif topic is topics.MINUTES and value.label == ABNORMAL:
+            self._say(value.start_ns, "minute", value.text, "yellow")
         elif topic is topics.SCORE_CHANGES:
             self._say(value.stamp_ns, "score", value.text, "dim")
 

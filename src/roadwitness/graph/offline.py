@@ -18,6 +18,9 @@ MAX_QUEUED_SAMPLES = 4096
 
 
 def core_count() -> int:
+    """ROADWITNESS_CORES lowers it, for processes that share a machine."""
+    if (share := os.environ.get("ROADWITNESS_CORES", "")).isdecimal():
+        return max(int(share), 1)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

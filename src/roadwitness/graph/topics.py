@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, Protocol, TypeVar
 
-from roadwitness.values import crash, drawings, driving, health, objects, sensors
+from roadwitness.values import crash, drawings, driving, fleet, health, objects, sensors
 
 
 class Stamped(Protocol):
@@ -108,6 +108,7 @@ WINDOWS = _own("windows", driving.Window, Qos.EVENT, "The driving score and its 
 EXPLANATIONS = _own("explanations", driving.Explanation, Qos.EVENT, "A sentence for each maneuver")
 NARRATION = _own("narration", driving.Narration, Qos.EVENT, "A sentence for each calm window")
 SCORE_CHANGES = _own("score_changes", driving.Narration, Qos.EVENT, "A sentence when the score moves")
+MINUTES = _own("minutes", fleet.DrivingMinute, Qos.EVENT, "Each minute's abnormality against a fleet model")
 MARKERS = Topic("markers", drawings.Shapes, "visualization_msgs/msg/MarkerArray", Qos.STATE, "Tracks and paths in 3D")
 OVERLAY = Topic(
     "overlay",

@@ -12,14 +12,14 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 
 from roadwitness.messages.typestore import STORE, header, nanoseconds_of, time
-from roadwitness.values import crash, driving, objects
+from roadwitness.values import crash, driving, fleet, objects
 
 Convert = Callable[[Any], Any]
 
 
 def value_type_of(message_type: str) -> Any:
     name = message_type.rpartition("/")[2]
-    return next(getattr(module, name) for module in (objects, driving, crash) if hasattr(module, name))
+    return next(getattr(module, name) for module in (objects, driving, crash, fleet) if hasattr(module, name))
 
 
 def _fields(message_type: str, frame_id: str) -> list[tuple[str, str, Convert | None, Convert | None]]:

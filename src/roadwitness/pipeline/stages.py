@@ -8,6 +8,7 @@ from roadwitness.context.scene import SceneStage
 from roadwitness.context.stage import Context
 from roadwitness.context.text.stage import Explainer
 from roadwitness.crash.stage import ImpactStage
+from roadwitness.fleet.stage import Monitor
 from roadwitness.graph.params import Params
 from roadwitness.graph.stage import Stage
 from roadwitness.perception.depth.stage import Depth
@@ -35,6 +36,7 @@ STAGES: dict[str, type[Stage[Any]]] = {
         Context,
         Explainer,
         ImpactStage,
+        Monitor,
         Sentences,
         Markers,
         Annotator,

@@ -28,6 +28,10 @@ def parent(place: Place) -> Place:
     return cast("Place", place.parent)
 
 
+def size_bytes(place: Place) -> int:
+    return place.stat().st_size if isinstance(place, Path) else place.root.getinfo(place.at).file_size
+
+
 def children(folder: Place) -> list[Place]:
     """In natural order (2 before 10), without hidden files or those that archivers add."""
 
@@ -52,8 +56,7 @@ def opened(place: Place) -> Iterator[IO[bytes]]:
 
 def read_bytes(place: Place) -> bytes:
     with opened(place) as file:
-        size = place.stat().st_size if isinstance(place, Path) else place.root.getinfo(place.at).file_size
-        if size > MAX_WHOLE_FILE_BYTES:
+        if size_bytes(place) > MAX_WHOLE_FILE_BYTES:
             raise InputError(f"{place} is larger than the limit of {MAX_WHOLE_FILE_BYTES // 10**6} MB for such a file.")
         return file.read()
 

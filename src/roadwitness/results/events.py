@@ -10,6 +10,7 @@ from roadwitness.graph.topics import Topic
 from roadwitness.values import SECOND_NS
 from roadwitness.values.crash import Impact
 from roadwitness.values.driving import NO_TRACK, Explanation, Factor, Maneuver, Narration, Window
+from roadwitness.values.fleet import DrivingMinute
 from roadwitness.values.objects import CollisionWarning
 
 EVENT_TOPICS: tuple[Topic[Any], ...] = (
@@ -17,6 +18,7 @@ EVENT_TOPICS: tuple[Topic[Any], ...] = (
     topics.ROAD_BUMPS,
     topics.WARNINGS,
     topics.IMPACTS,
+    topics.MINUTES,
     topics.EXPLANATIONS,
     topics.WINDOWS,
     topics.NARRATION,
@@ -63,6 +65,8 @@ class Events:
             event["evidence"] = _fields(value.track, "track_id label box source") | _fields(
                 value.risk, "collision_probability ttc_s gap_m closing_speed_m_s path_offset_m intention table"
             )
+        elif isinstance(value, DrivingMinute):
+            event = self._head("minute", value.label, value.start_ns, value.end_ns) | _fields(value, "abnormality text")
         elif isinstance(value, Impact):
             event = self._head("impact", "impact", value.start_ns, value.end_ns) | {
                 "text": sentence(value),

@@ -11,7 +11,7 @@ import numpy as np
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.graph.join import RESET_STEP_NS
-from roadwitness.graph.source import Skipped
+from roadwitness.graph.source import UNREADABLE, Skipped
 from roadwitness.graph.topics import Published
 from roadwitness.recordings.files import Place
 from roadwitness.recordings.logs.conventions import AS_LOGGED, Conventions, find_conventions, find_linear_scale
@@ -91,7 +91,16 @@ def at_stamps_of(
     leading: Iterator[Reading], other: Iterator[Reading]
 ) -> Iterator[tuple[int, Vector, Vector] | Skipped]:
     """Each leading reading, with the other channel interpolated to its stamp; UNKNOWN where that has a gap."""
-    others = (item for item in _in_order(other) if not isinstance(item, Skipped))
+    unread: list[Skipped] = []
+
+    def readable() -> Iterator[tuple[int, int, Vector]]:
+        for item in _in_order(other):
+            if not isinstance(item, Skipped):
+                yield item
+            elif item.cause == UNREADABLE:
+                unread.append(item)
+
+    others = readable()
     before, after = None, next(others, None)
     for item in _in_order(leading):
         if isinstance(item, Skipped):
@@ -100,6 +109,8 @@ def at_stamps_of(
         place, stamp_ns, vector = item
         while after and after[0] < place:
             before, after = after, next(others, None)
+        while unread:
+            yield unread.pop(0)
         if after and after[0] == place:
             yield stamp_ns, vector, after[2]
             continue
