@@ -28,4 +28,11 @@
       </builtin>
     </rtps>
   </participant>
+  <!-- Room for messages is taken as they come. By default each of a node's many endpoints reserves it for 100. -->
+  <data_writer profile_name="writer" is_default_profile="true">
+    <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
+  </data_writer>
+  <data_reader profile_name="reader" is_default_profile="true">
+    <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
+  </data_reader>
 </profiles>
