@@ -10,9 +10,11 @@ import cv2
 import numpy as np
 import pytest
 from browser import opened
+from fleets import judge, save, trip
 from helpers import T0, at, read_result, seconds
 
 from roadwitness.graph import topics
+from roadwitness.pipeline.settings import from_assignments
 from roadwitness.recordings.find import open_recording
 from roadwitness.replay import Replay
 from roadwitness.results.folder import ResultFolder
@@ -202,6 +204,7 @@ def test_hours_of_events_give_a_small_page_that_counts_all_and_shows_the_worst(l
     assert long_drive.tiles["Harsh maneuvers"] == str(total)
     assert f"these and {total - MAX_LISTED} more" in long_drive.text
     assert len(long_drive.cards) == MAX_CARDS
+    assert "abnormal minute" not in long_drive.text
     assert "8.0 m/s²" in words(long_drive.cards[-1])
     assert len(long_drive.html) < 400_000
 
@@ -210,6 +213,18 @@ def test_a_recordings_name_stays_text_and_its_folder_stays_private(long_drive):
     assert "<h1>&lt;img src=x&gt; &amp; &#39;long&#39;.csv</h1>" in long_drive.html
     assert "<img" not in long_drive.html
     assert str(long_drive.folder.parent) not in long_drive.html
+
+
+def test_only_the_minutes_that_a_fleet_model_finds_abnormal_are_listed(tmp_path):
+    log = save(tmp_path / "trip.csv", trip(3, aggressive=True, seconds=300))
+    judge(tmp_path / "fleet", log)
+    settings = from_assignments([f"fleet.model={tmp_path / 'fleet/model.json'}"])
+    Replay(open_recording(log), settings).run(ResultFolder(tmp_path / "out"))
+    report = Report(tmp_path / "out")
+    abnormal = [event["text"] for event in report.events if event["name"] == "abnormal"]
+    assert report.text.count("Abnormal minute") == len(abnormal) > 0
+    assert all(words(text) in report.text for text in abnormal)
+    assert "in the five that it could judge" in report.text
 
 
 def crash_rows():
