@@ -60,6 +60,25 @@ def test_someone_who_steps_out_after_the_braking_began_did_not_cause_it():
     assert causes(replace(BRAKING, actors=(late,)))[0].attribution == "no_cause_seen"
 
 
+def test_a_light_on_a_bend_counts_by_its_offset_from_the_road_not_from_straight_ahead():
+    def first(across_m):
+        light = Actor("traffic_light", Script(105, across_m), phases=((0, "red"),))
+        return names(causes(replace(BRAKING, actors=(light,), bends=((0, 0.006),)))[0])[0]
+
+    assert (first(3), first(-11)) == ("red_light", "abrupt_stop")
+
+
+def test_a_light_that_has_turned_red_is_not_named_as_yellow_too():
+    light = Actor("traffic_light", Script(90, -3), phases=((0, "yellow"), (4.2, "red")))
+    assert names(causes(replace(BRAKING, actors=(light,)))[0]) == ["red_light", "abrupt_stop"]
+
+
+@pytest.mark.parametrize(("lanes", "first"), [((-3.5, 0, 3.5), "congestion"), ((-3.5, 0), "lead_closing")])
+def test_standing_vehicles_right_across_the_road_are_a_queue_and_those_at_one_side_are_parked(lanes, first):
+    cars = tuple(Actor("car", Script(88 + 7 * row, across_m)) for across_m in lanes for row in (0, 1))
+    assert names(causes(replace(BRAKING, actors=cars))[0])[0] == first
+
+
 def test_there_are_at_most_k_factors():
     assert names(causes(demo_scenario(), None, "context.max_factors=1")[1]) == ["red_light"]
 

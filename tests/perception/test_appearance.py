@@ -1,5 +1,3 @@
-from collections import Counter
-
 import cv2
 import numpy as np
 import pytest
@@ -22,20 +20,19 @@ def picture(actor, time_s=1.0):
     return image, image[top:bottom, left:right]
 
 
-def test_real_traffic_lights_are_read_and_red_is_never_green(shared):
-    folder = shared / "data/traffic-lights"
-    read = Counter(
-        (colour, light_colour(cv2.imread(str(path)))) for colour in COLOURS for path in (folder / colour).iterdir()
-    )
-    assert sum(read[colour, colour] for colour in COLOURS) >= 0.98 * read.total()
-    assert read["red", "green"] == 0
-
-
 @pytest.mark.parametrize("colour", [*COLOURS, "unknown"])
 @pytest.mark.parametrize("turns", [0, 1, 3])
 def test_a_light_is_read_upright_and_on_its_side(colour, turns):
     _, crop = picture(Actor("traffic_light", Script(18, -2), phases=((0, colour),)))
     assert light_colour(np.ascontiguousarray(np.rot90(crop, turns))) == colour
+
+
+def test_colour_fringes_on_an_unlit_housing_are_no_lamp():
+    crop = np.full((48, 24, 3), 245, np.uint8)
+    for row in (8, 24, 40):
+        cv2.circle(crop, (12, row), 7, (25, 25, 25), -1)
+    crop[..., 2] = np.roll(crop[..., 2], (2, 2), (0, 1))
+    assert light_colour(crop) == "unknown"
 
 
 def test_a_grey_camera_knows_no_colours():

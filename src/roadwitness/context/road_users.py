@@ -3,29 +3,21 @@
 import math
 from collections.abc import Iterator
 
+from roadwitness.context.lead import congestion, lead_events
+from roadwitness.context.strengths import MOTORISED, STATIONARY_M_S, nearness, ramp, track_factor
 from roadwitness.values import nanoseconds
 from roadwitness.values.driving import Factor, Neighbour
-from roadwitness.values.objects import VEHICLES, Risk, Track, Tracks, Viewpoint
+from roadwitness.values.objects import Risk, Track, Tracks, Viewpoint
 
-MOTORISED = VEHICLES | {"motorcycle"}
 HEAVY = ("truck", "bus")
 MIN_AGE_S = 0.25
-ASSUMED_SPEED_M_S = 10.0
 LEAD_OVERLAP_M = 0.5
 MAX_LEAD_M = 80.0
 NEARBY_M, NEARBY_OFFSET_M = 40.0, 10.0
 CROSSING_M_S, CROSSING_TIME_NS = 0.6, nanoseconds(0.35)
 EDGE_SHARE = 0.01  # A box that the image cuts off seems to move as it shrinks.
 CUT_IN_MEMORY_NS = nanoseconds(3.0)
-SLOW_M_S = 5.0
-STATIONARY_M_S = 1.5
 RIDING_M_S = 3.2  # From behind, a detector often sees the rider and not the bicycle.
-
-
-def ramp(value: float, none: float, full: float) -> float:
-    """0 at `none` and 1 at `full`, straight in between. NaN is 0."""
-    share = (value - none) / (full - none)
-    return min(share, 1.0) if share > 0 else 0.0
 
 
 def _is_crossing(track: Track, risk: Risk) -> bool:
@@ -75,8 +67,8 @@ class RoadUsers:
         found: list[Factor] = []
         if lead := min(in_lane, key=lambda pair: pair[1].gap_m, default=None):
             roles[lead[0].track_id] = "lead"
-            found += _lead_events(now_ns, *lead, speed)
-            found += _congestion(now_ns, lead, pairs, speed)
+            found += lead_events(now_ns, *lead, speed)
+            found += congestion(now_ns, lead, pairs, speed)
         for track, risk in pairs:
             if risk.gap_m > -1:
                 found += self._own_events(now_ns, track, risk, speed)
@@ -89,7 +81,7 @@ class RoadUsers:
         return neighbours, [factor for factor in strongest.values() if factor.strength > 0]
 
     def _own_events(self, now_ns: int, track: Track, risk: Risk, speed: float) -> Iterator[Factor]:
-        near, clearance_m = _nearness(risk, speed), risk.path_clearance_m
+        near, clearance_m = nearness(risk, speed), risk.path_clearance_m
         inward_m_s = -math.copysign(1, risk.path_offset_m) * risk.path_drift_m_s
         leaving = clearance_m > 0 and inward_m_s < -CROSSING_M_S and not abs(track.vy_m_s) < CROSSING_M_S
         beside = ramp(clearance_m, 1.2, 0.0) * _path_trust(risk) * (not leaving)
@@ -98,19 +90,19 @@ class RoadUsers:
             entering = ramp(clearance_m / inward_m_s, 3.5, 2.0) if inward_m_s > 0 else ramp(clearance_m, 0.8, 0.0)
         riding = math.isfinite(speed) and track.vx_m_s - math.sqrt(track.covariance[12]) > RIDING_M_S
         if track.label == "cyclist" or (track.label == "pedestrian" and riding):
-            yield _factor("cyclist", near * max(entering, beside), now_ns, track, risk, risk.closing_speed_m_s)
+            yield track_factor("cyclist", near * max(entering, beside), now_ns, track, risk, risk.closing_speed_m_s)
         elif track.label == "pedestrian":
             pace_m_s = math.hypot(track.vx_m_s, track.vy_m_s) if math.isfinite(speed) else abs(track.vy_m_s)
             name = "pedestrian_crossing" if entering else "pedestrian"
-            yield _factor(name, near * max(entering, beside), now_ns, track, risk, pace_m_s)
+            yield track_factor(name, near * max(entering, beside), now_ns, track, risk, pace_m_s)
         elif math.isfinite(track.heading_rad) or math.isnan(speed):
             came_from_outside = now_ns - self._outside_ns[track.track_id] < CUT_IN_MEMORY_NS
             merging = came_from_outside * ramp(inward_m_s, 0.4, 0.9) * ramp(clearance_m, 0.6, 0.0)
             # The path sweeps over others when the vehicle itself steers, so the object has to move sideways too.
             merging *= _path_trust(risk) * ramp(-math.copysign(1, risk.path_offset_m) * track.vy_m_s, 0.3, 0.7)
-            yield _factor("cut_in", near * max(merging, entering), now_ns, track, risk, risk.closing_speed_m_s)
+            yield track_factor("cut_in", near * max(merging, entering), now_ns, track, risk, risk.closing_speed_m_s)
         if track.label in HEAVY:
-            yield _factor(
+            yield track_factor(
                 "heavy_vehicle", near * ramp(clearance_m, 2.5, 0.5), now_ns, track, risk, risk.closing_speed_m_s
             )
 
@@ -130,49 +122,3 @@ def _role(track: Track, risk: Risk, speed: float) -> str:
 def _path_trust(risk: Risk) -> float:
     """In a tight or changing bend the predicted path sweeps over things that the vehicle will never reach."""
     return ramp(risk.path_sigma_m, 2.5, 0.5)
-
-
-def _nearness(risk: Risk, speed: float) -> float:
-    """1 within 3.5 s of travel, or a few metres at a crawl."""
-    speed = speed if math.isfinite(speed) else max(ASSUMED_SPEED_M_S, risk.closing_speed_m_s)
-    return ramp(risk.gap_m, 10 + 4.5 * speed, 6 + 3 * speed)
-
-
-def _factor(
-    name: str, strength: float, now_ns: int, track: Track, risk: Risk, speed_m_s: float, accel_m_s2: float = math.nan
-) -> Factor:
-    distance_m, lit = max(risk.gap_m, 0.0), track.lamp == "braking"
-    return Factor(name, strength, now_ns, "camera", track.track_id, track.label, distance_m, speed_m_s, accel_m_s2, lit)
-
-
-def _lead_events(now_ns: int, track: Track, risk: Risk, speed: float) -> Iterator[Factor]:
-    gap_m, closing = max(risk.gap_m, 0.5), risk.closing_speed_m_s
-    if speed > SLOW_M_S:
-        yield _factor("lead_close", ramp(gap_m / speed, 1.2, 0.5), now_ns, track, risk, closing)
-    if closing > 2 * math.sqrt(track.covariance[12]):
-        yield _factor("lead_closing", ramp(closing**2 / (2 * gap_m), 0.5, 1.8), now_ns, track, risk, closing)
-    # Without the vehicle's speed the deceleration is a relative one, and only the lamps count.
-    slowing = -track.ax_m_s2 if math.isfinite(speed) and -track.ax_m_s2 > math.sqrt(track.covariance[24]) else math.nan
-    lit = track.lamp == "braking" and not speed - closing < STATIONARY_M_S
-    braking = min(ramp(slowing, 1.2, 3.0) + 0.7 * lit, 1.0) * _nearness(risk, speed)
-    yield _factor("lead_braking", braking, now_ns, track, risk, closing, -slowing)
-
-
-def _congestion(
-    now_ns: int, lead: tuple[Track, Risk], pairs: list[tuple[Track, Risk]], speed: float
-) -> Iterator[Factor]:
-    """A slow lead among other slow traffic. A vehicle that stands unlit outside the lane is parked, not queueing."""
-    if not speed - lead[1].closing_speed_m_s < SLOW_M_S:
-        return
-    queueing = 0
-    for track, risk in pairs:
-        onward_m_s = speed - risk.closing_speed_m_s
-        in_traffic = (
-            track.lamp == "braking"
-            or risk.path_clearance_m < 0
-            or (onward_m_s > 1 and math.isfinite(track.heading_rad))
-        )
-        close = risk.gap_m < lead[1].gap_m + 25 and abs(risk.path_offset_m) < 5.5
-        queueing += track.label in MOTORISED and in_traffic and close and -1 < onward_m_s < SLOW_M_S
-    strength = ramp(queueing, 2, 3.5) * _nearness(lead[1], speed)
-    yield _factor("congestion", strength, now_ns, *lead, max(speed - lead[1].closing_speed_m_s, 0.0))

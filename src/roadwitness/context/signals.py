@@ -2,7 +2,7 @@
 
 import math
 
-from roadwitness.context.road_users import ASSUMED_SPEED_M_S, ramp
+from roadwitness.context.strengths import ASSUMED_SPEED_M_S, ramp
 from roadwitness.values import SECOND_NS
 from roadwitness.values.driving import Factor
 from roadwitness.values.objects import Measurement, Tracks
