@@ -111,3 +111,7 @@ def test_a_noisy_receiver_does_not_make_a_driver_harsh():
     assert np.diff(noisy.speed_m_s).std() > 2 * np.diff(trace.speed_m_s).std()
     before, after = (harshness(minutes(each, 30).features).mean() for each in (trace, noisy))
     assert after == pytest.approx(before, abs=0.15)
+
+
+def test_a_receiver_too_noisy_to_show_the_driving_gives_no_data():
+    assert minutes(noisier(driven(), 2.5, np.random.default_rng(0))).moving_s == 0

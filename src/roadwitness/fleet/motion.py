@@ -15,6 +15,8 @@ STEERING_M_S = 5.0
 """Any slower, and the course is mostly noise."""
 SETTLING_S = 3
 """A receiver's filter needs this long after a start, a gap or a glitch."""
+MAX_NOISE_M_S2 = 1.0
+"""More than this would hide the driving, which must not then pass for calm."""
 MAD_TO_SIGMA = 1.4826
 
 
@@ -85,11 +87,12 @@ def motion(seconds: Seconds) -> Motion:
     gain = shifted(speed, 1) - speed
     bad = np.isnan(gain) | (gain < -MAX_ACCEL_M_S2) | (gain > MAX_PULL_M_S2) | _spikes(gain)
     doubtful = np.any([shifted(bad, step, True) for step in range(-SETTLING_S, 2)], axis=0)
-    forward = np.where(doubtful, np.nan, (gain + shifted(gain, -1)) / 2)
+    noise = _noise(gain, ~bad & (speed > MOVING_M_S))
+    forward = np.where(doubtful | (noise[:, None] > MAX_NOISE_M_S2), np.nan, (gain + shifted(gain, -1)) / 2)
 
     steering = np.minimum(speed, shifted(speed, 1)) > STEERING_M_S
     course = _logged_or(seconds.course_deg, np.degrees(np.angle(travel)), steering)
     swing = np.radians(wrapped_deg(shifted(course, 1) - course)) * (speed + gain / 2)
     steering &= ~doubtful & (np.abs(swing) < MAX_ACCEL_M_S2) & ~_spikes(swing)
     right = np.where(steering & shifted(steering, -1, False), (swing + shifted(swing, -1)) / 2, 0)
-    return Motion(speed, forward, right, _noise(gain, ~bad & (speed > MOVING_M_S)), _noise(swing, steering))
+    return Motion(speed, forward, right, noise, _noise(swing, steering))
