@@ -48,23 +48,28 @@ def cluster(tmp_path):
             process.wait()
 
 
-def kill_a_busy_worker(client, pids):
-    """It is frozen first, so that it is sure to die with a job in its hands."""
-    address, pid = min(pids.items())
-    os.kill(pid, signal.SIGSTOP)
-    wait_for(lambda: client.processing()[address])
-    os.kill(pid, signal.SIGKILL)
-
-
 def test_a_fleet_on_a_cluster_that_loses_a_worker_gives_the_single_machine_result(tmp_path, cluster):
-    fleet, pids = write_fleet(tmp_path / "fleet", days=4), cluster.run(os.getpid)
-    os.kill(min(pids.items())[1], signal.SIGSTOP)
+    fleet, (address, pid) = write_fleet(tmp_path / "fleet", days=4), cluster.run(os.getpid).popitem()
+    os.kill(pid, signal.SIGSTOP)  # Frozen first, it is sure to die with a job in its hands.
     arguments = ["fleet", "fleet", "--out", "shared", "--scheduler", cluster.scheduler.address]
     with subprocess.Popen([*COMMAND, *arguments], cwd=tmp_path) as command:
-        kill_a_busy_worker(cluster, pids)
+        wait_for(lambda: cluster.processing()[address])
+        os.kill(pid, signal.SIGKILL)
     assert (command.returncode, len(cluster.nthreads())) == (0, 1)
     judge(tmp_path / "alone", fleet)
     assert written(tmp_path / "shared") == written(tmp_path / "alone")
+
+
+@pytest.mark.slow
+def test_losing_the_scheduler_is_one_message(tmp_path, cluster):
+    for pid in cluster.run(os.getpid).values():
+        os.kill(pid, signal.SIGSTOP)
+    arguments = ["fleet", write_fleet(tmp_path / "fleet"), "--out", tmp_path / "out", "--scheduler"]
+    with subprocess.Popen([*COMMAND, *arguments, cluster.scheduler.address], stderr=subprocess.PIPE, text=True) as run:
+        wait_for(lambda: any(cluster.processing().values()))
+        os.kill(cluster.run_on_scheduler(os.getpid), signal.SIGKILL)
+        notes = run.communicate()[1].splitlines()
+    assert (run.returncode, len(notes), "scheduler is gone" in notes[0]) == (1, 1, True)
 
 
 def write_logs(folder, count, seconds):
@@ -110,7 +115,7 @@ def test_local_processes_listen_on_loopback_only_and_give_the_same_story_and_res
 @pytest.mark.slow
 @pytest.mark.parametrize("to_group", [True, False], ids=["Ctrl-C", "SIGTERM"])
 def test_an_interrupted_batch_closes_its_files_and_leaves_no_process(tmp_path, to_group):
-    write_logs(tmp_path / "in", 2, 40_000)
+    write_logs(tmp_path / "in", 2, 15_000)
     arguments = ["run", "in", "--out", "out", "--workers", "2"]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     with psutil.Popen([*COMMAND, *arguments], cwd=tmp_path, start_new_session=True, **pipes) as command:
@@ -121,7 +126,7 @@ def test_an_interrupted_batch_closes_its_files_and_leaves_no_process(tmp_path, t
     assert (command.returncode, "Interrupted" in notes, "Traceback" in notes) == (1, True, False)
     for path in tmp_path.glob("out/*/summary.json"):
         summary = json.loads(path.read_text())
-        assert (summary["status"], 0 < summary["gps_fixes"] < 40_000) == ("partial", True)
+        assert (summary["status"], 0 < summary["gps_fixes"] < 15_000) == ("partial", True)
     assert not [child for child in psutil.wait_procs(children, 10)[1] if child.status() != "zombie"]
 
 

@@ -7,6 +7,7 @@ import threading
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -71,10 +72,17 @@ class DaskPool:
         self._running: dict[Any, Any] = {}
 
     def results(self, work: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[J, R | Failure]]:
-        waiting, running, said = deque(jobs), self._running, False
+        try:
+            yield from self._results(work, deque(jobs))
+        except (CancelledError, OSError) as error:
+            self._running.clear()
+            raise ConnectionError("The scheduler is gone, or dropped the work. The same command carries on.") from error
+
+    def _results(self, work: Callable[[J], R], waiting: deque[J]) -> Iterator[tuple[J, R | Failure]]:
+        running, said = self._running, False
         while waiting or running:
             if self._client.status != "running":
-                raise ConnectionError("The scheduler is gone. The same command carries on from here.")
+                raise CancelledError
             threads = sum(self._client.nthreads().values())
             if not threads and not said:
                 log.info("Waiting for a worker to join the scheduler.")
@@ -98,6 +106,8 @@ class DaskPool:
             return future.result()
         except KilledWorker:
             return Failure(f"{job}: every worker that tried it died, perhaps for want of memory.", 1)
+        except CancelledError:
+            raise
         except Exception as error:
             return Failure(f"{job}: the cluster could not run it: {type(error).__name__}: {error}.", 1)
 
@@ -108,6 +118,12 @@ class DaskPool:
             with suppress(Exception):
                 wait(list(self._running), STOP_S)
             self._stop.clear()
+
+
+def _quiet() -> None:
+    """What goes wrong is told once, in our words; Dask would add a traceback for each attempt to reconnect."""
+    logger = logging.getLogger("distributed")
+    logger.handlers, logger.propagate = [logging.NullHandler()], False
 
 
 @contextmanager
@@ -121,7 +137,7 @@ def _pool(client: Client) -> Iterator[DaskPool]:
 
 @contextmanager
 def joined(address: str) -> Iterator[DaskPool]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    _quiet()
     try:
         client = Client(address, timeout=CONNECT_S)
     except (OSError, ValueError, TypeError) as error:
@@ -132,7 +148,7 @@ def joined(address: str) -> Iterator[DaskPool]:
 
 @contextmanager
 def local(processes: int) -> Iterator[DaskPool]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    _quiet()
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(LOCAL_CONFIG))
         # Ctrl-C reaches the workers too. They inherit this deafness, and are asked to stop in good order instead.

@@ -12,10 +12,9 @@ from roadwitness.batch.pool import Failure, Where, attempt, pool_for
 from roadwitness.batch.reading import Read, read
 from roadwitness.batch.sources import Source, below_common_folder, drivers_of
 from roadwitness.fleet.model import Method
-from roadwitness.recordings.files import suffix
+from roadwitness.recordings.files import size_bytes, suffix
 from roadwitness.recordings.logs.table.trips import name_key
 from roadwitness.recordings.params import InputParams
-from roadwitness.recordings.traces import size_bytes
 from roadwitness.values import Array
 
 # Rough costs, which only decide how work is shared out.

@@ -12,7 +12,7 @@ from roadwitness.fleet.model import Method
 from roadwitness.fleet.samples import Samples
 from roadwitness.graph import topics
 from roadwitness.graph.source import Skipped
-from roadwitness.recordings.files import Place, suffix
+from roadwitness.recordings.files import Place, size_bytes, suffix
 from roadwitness.recordings.find import BAG_ENDINGS, open_recording
 from roadwitness.recordings.kitti.raw import open_raw_drive
 from roadwitness.recordings.logs.find import open_log
@@ -21,7 +21,7 @@ from roadwitness.recordings.logs.table.traces import TableTraces
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import Stream
 from roadwitness.recordings.tidy import tidy
-from roadwitness.recordings.traces import Named, in_order, is_dated, size_bytes
+from roadwitness.recordings.traces import Named, in_order, is_dated
 from roadwitness.values import Array
 from roadwitness.values.fleet import Trace
 

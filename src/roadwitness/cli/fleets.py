@@ -30,7 +30,7 @@ def with_settings(options: Options, config: Path | None, assignments: list[str])
 
     params = resolve(user_settings(None, config, assignments))
     assert isinstance(params["input"], InputParams)
-    named = params["fleet"].model_dump()["model"] if "fleet" in params else ""
+    named = params["fleet"].model_dump()["model"]
     return replace(options, input=params["input"], model=options.model or (Path(named).expanduser() if named else None))
 
 

@@ -1,6 +1,5 @@
 """One vehicle's GPS samples in bulk."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +16,6 @@ MOST_RESTARTS = 0.02
 ROWS_TO_CHECK = 100_000
 ELSEWHERE_M = 200.0
 MOST_LEAPS = 0.25
-
-
-def size_bytes(place: Place) -> int:
-    return place.stat().st_size if isinstance(place, Path) else place.root.getinfo(place.at).file_size
 
 
 def is_dated(stamp_ns: int) -> bool:

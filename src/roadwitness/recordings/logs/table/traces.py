@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from roadwitness.errors import InputError
+from roadwitness.recordings.files import size_bytes
 from roadwitness.recordings.logs.table.clock import NO_STAMP
 from roadwitness.recordings.logs.table.gps import check_degrees, find_speed_scale, stated_scales
 from roadwitness.recordings.logs.table.table import Table
 from roadwitness.recordings.logs.table.trips import name_key
-from roadwitness.recordings.traces import Named, in_order, size_bytes
+from roadwitness.recordings.traces import Named, in_order
 from roadwitness.values import SECOND_NS, Array
 from roadwitness.values.fleet import Trace
 
