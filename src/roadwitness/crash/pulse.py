@@ -12,6 +12,7 @@ TRIGGER_WINDOW_S = 0.15  # That of an event data recorder, 49 CFR 563.5.
 MEAN_S = 0.01
 MIN_BLOW_M_S2 = 1.5 * GRAVITY_M_S2  # More than tyres can give.
 MIN_ONE_WAY = 0.5
+DRIVING_S, CHANCE_SIGMAS = 0.2, 3.0
 EDGE = 0.02
 FULL_SCALES_M_S2 = GRAVITY_M_S2 * np.array([2.0, 4.0, 8.0, 16.0, 32.0])
 FLAT, NEAR_FULL_SCALE = 1e-5, 2e-3
@@ -50,8 +51,25 @@ def _change(times_s: Array, velocity: Array, span_s: float) -> Array:
     return velocity - np.column_stack([np.interp(times_s - span_s, times_s, axis) for axis in velocity.T])
 
 
-def find_pulse(samples: Sequence[Imu], gravity: Array, driving: Array, min_delta_v_m_s: float) -> Pulse | None:
-    """`gravity` is the reading at rest, and `driving` the one just before the samples, which holds any braking."""
+def _sure_m_s(times_s: Array, push: Array, before: Array) -> float:
+    """The largest change of velocity within the trigger's window that neither braking nor vibration explains.
+
+    A slow logger draws a knock out to a whole step, so no sample counts for more than its larger neighbour.
+    """
+    padded = np.pad(push, 1)
+    push = np.minimum(push, np.maximum(padded[:-2], padded[2:]))
+    if push.max() < MIN_BLOW_M_S2:
+        return 0.0
+    step_s = float(np.median(np.diff(times_s)))
+    driving = np.median(before[-max(round(DRIVING_S / step_s), 3) :])
+    velocity = np.cumsum(push - driving)[:, None] * step_s
+    shaking = np.percentile(np.abs(before - np.median(before)), 68)  # A standard deviation, blind to an earlier blow.
+    by_chance_m_s = shaking * np.sqrt(TRIGGER_WINDOW_S * step_s)
+    return float(_change(times_s, velocity, TRIGGER_WINDOW_S).max() - CHANCE_SIGMAS * by_chance_m_s)
+
+
+def find_pulse(samples: Sequence[Imu], gravity: Array, before: Array, min_delta_v_m_s: float) -> Pulse | None:
+    """`gravity` is the reading at rest, and `before` holds the readings that led up to the samples."""
     times_s = np.array([sample.stamp_ns - samples[0].stamp_ns for sample in samples]) / SECOND_NS
     accel = np.array([sample.accel_m_s2 for sample in samples])
     steps_s = np.diff(times_s)
@@ -73,12 +91,10 @@ def find_pulse(samples: Sequence[Imu], gravity: Array, driving: Array, min_delta
     first = max(first - 1, 0)
 
     clipped = is_clipped(accel)
-    sudden = _change(times_s, horizontal - np.outer(times_s, (driving - gravity) @ level), TRIGGER_WINDOW_S)
     means = _change(times_s, velocity, MEAN_S) / MEAN_S
     shaken_m_s = np.linalg.norm(means[first + 1 : end + 1], axis=1) @ steps_s[first:end]
     if (
-        (sudden @ along).max() < min_delta_v_m_s / (2 if clipped else 1)
-        or (felt @ along > MIN_BLOW_M_S2).sum() < 2  # One sample is a glitch, or a knock that a slow logger drew out.
+        _sure_m_s(times_s, felt @ along, (before - gravity) @ along) < min_delta_v_m_s / (2 if clipped else 1)
         or size_m_s < MIN_ONE_WAY * shaken_m_s  # A pothole shakes up and down, and a door to and fro.
     ):
         return None

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TypeVar
 
 import numpy as np
@@ -24,7 +24,7 @@ from roadwitness.values.sensors import GRAVITY_M_S2, Imu, Transforms, Vector
 LOUD_M_S2 = 1.9 * GRAVITY_M_S2  # With gravity, so just within reach of a 2 g sensor.
 LEAD_NS, QUIET_NS, LONGEST_NS = nanoseconds(0.03), nanoseconds(0.1), nanoseconds(1.0)
 BEFORE_NS, SLOWEST_NS, DEAD_NS = nanoseconds(0.2), nanoseconds(0.3), nanoseconds(1.0)
-RECENT_SAMPLES, KEPT_MOTIONS = 2048, 1400
+RECENT_SAMPLES, LEAD_UP_SAMPLES, KEPT_MOTIONS = 2048, 100, 1400
 REST_STEP_NS, REST_SAMPLES, MIN_REST_SAMPLES = nanoseconds(0.25), 240, 8
 KEPT_NS = (SECONDS_BEFORE + 3) * SECOND_NS
 STUCK_SHARE = 0.9
@@ -134,7 +134,8 @@ class ImpactStage(Stage[ImpactParams]):
         lead = [sample for sample in before if onset_ns - sample.stamp_ns <= LEAD_NS] or before[-1:]
         kept = lead + [sample for sample in spell if sample.stamp_ns <= self._loud_ns + LEAD_NS]
         kept += spell[len(kept) - len(lead) :][:1]
-        pulse = find_pulse(kept, gravity, driving, self.params.min_delta_v_kmh / 3.6) if gravity.any() else None
+        lead_up = np.array([sample.accel_m_s2 for sample in islice(reversed(self._recent), LEAD_UP_SAMPLES)])[::-1]
+        pulse = find_pulse(kept, gravity, lead_up, self.params.min_delta_v_kmh / 3.6) if gravity.any() else None
         return self._describe(pulse, axes, spell[-1].stamp_ns) if pulse else None
 
     def _describe(self, pulse: Pulse, axes: Array | None, now_ns: int) -> Impact:
