@@ -3,12 +3,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from crash_pulses import impacts_in, nhtsa_pulse, real_imus
 from helpers import at, play, run_stages, seconds, track, tracks
 
+from roadwitness.crash.recorded import case_text
 from roadwitness.crash.stage import ImpactParams, ImpactStage
 from roadwitness.graph import topics
 from roadwitness.messages.codec import decode_result, encode
 from roadwitness.simulator.script import EGO_FRONT_M, Actor, Scenario, Script
+from roadwitness.values.crash import Impact
 from roadwitness.values.driving import Scene
 from roadwitness.values.frames import pose_matrix, to_transform
 from roadwitness.values.objects import View
@@ -74,17 +77,23 @@ def test_a_sensor_at_the_end_of_its_range_says_so(range_g):
     assert impact.delta_v_m_s < 15
 
 
-def nhtsa(shared, every=1, range_g=math.inf):
-    t, felt_g = np.mean([np.loadtxt(path) for path in shared.glob("data/crash/nhtsa-10146-pulse-*.tsv")], axis=0).T
-    t, felt_g = (column.reshape(-1, every).mean(axis=1) for column in (t, felt_g))
-    return imu(t + 1, np.outer(felt_g, (G, 0, 0)), range_g=range_g)
-
-
 @pytest.mark.parametrize("every", [1, 10, 100], ids=["10 kHz", "1 kHz", "100 Hz"])
 def test_the_nhtsa_pulse_gives_65_kmh_and_clips_at_16_g(shared, every):
-    (whole,), (limited,) = impacts(nhtsa(shared, every)), impacts(nhtsa(shared, every, range_g=16))
+    (whole,), (limited,) = impacts_in(nhtsa_pulse(every)), impacts_in(nhtsa_pulse(every, range_g=16))
     assert whole.delta_v_m_s * 3.6 == pytest.approx(65, rel=0.05)
     assert (whole.clipped, limited.clipped) == (False, True)
+
+
+@pytest.mark.slow
+def test_no_real_drive_raises_an_impact(shared):
+    found = [impacts_in(drive) for drive in real_imus()]
+    assert len(found) > 60
+    assert not any(found)
+
+
+def test_a_sensor_that_rattles_at_2_g_and_is_read_slowly_raises_no_impact():
+    t = clock(22, 120)
+    assert impacts(imu(t, np.random.default_rng(1).laplace(0, 0.5 * G, (len(t), 3)))) == []
 
 
 def hard_braking(t):
@@ -136,7 +145,7 @@ def test_the_other_party_is_the_track_that_was_about_to_touch_unless_the_blow_ca
     assert ([other.track_id for other in impact.other], impact.traffic_light) == (found, "red")
 
 
-def test_the_whole_graph_fills_an_impact_with_both_speeds_and_the_track():
+def test_the_whole_graph_gives_an_impact_whose_case_is_answered_as_it_is(answer):
     lead = Actor("car", Script(EGO_FRONT_M + 2.1 + 8 * 7.2, 0, 4.0))
 
     def strike(samples):
@@ -151,3 +160,18 @@ def test_the_whole_graph_fills_an_impact_with_both_speeds_and_the_track():
     assert (impact.other[0].label, impact.other_speed_m_s) == ("car", pytest.approx(4, abs=1))
     again = decode_result(topics.IMPACTS, bytes(encode(topics.IMPACTS, impact)))
     assert (again.start_ns, again.other[0].track_id) == (impact.start_ns, impact.other[0].track_id)
+    own, other = answer(case_text(impact, at(0))).vehicles
+    assert (own.speed_kmh.value, other.speed_kmh.value) == pytest.approx((43.2, 14.4), abs=4)
+    assert own.delta_v_kmh.value == pytest.approx(4.5 * 3.6, rel=0.05)
+
+
+@pytest.mark.parametrize("direction_deg", [math.nan, 0, 44, 100, 180, -135, -60])
+@pytest.mark.parametrize("speed_m_s", [math.nan, 0, 14])
+@pytest.mark.parametrize("clipped", [False, True])
+def test_a_case_with_little_in_it_is_still_answered(answer, direction_deg, speed_m_s, clipped):
+    known = (5.0, math.radians(direction_deg), 100.0, clipped, False, 100.0, (speed_m_s,) * 6, "red", (), math.nan)
+    result = answer(case_text(Impact(at(3.2), at(3), at(3.1), *known)))
+    assert result.case.vehicles[0].light == "red"
+    delta_v = result.vehicles[0].delta_v_kmh
+    assert math.isnan(delta_v.high) == clipped
+    assert delta_v.value == pytest.approx(18, rel=0.1)

@@ -1,0 +1,66 @@
+"""The folder that `crash` writes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from roadwitness import __version__
+from roadwitness.casework.answers import content
+from roadwitness.crash.fault import DISCLAIMER
+from roadwitness.crash.reconstruction import Figures, Reconstruction
+from roadwitness.errors import InputError
+from roadwitness.stored import write_json
+from roadwitness.views.html.crash import write_case_page, write_cases_page
+
+FORMAT_VERSION = 1
+
+
+class CrashFolder:
+    def __init__(self, path: Path, inputs: Sequence[Path | None], *, force: bool) -> None:
+        """Refuses at once a folder that may not be written."""
+        self.path = path
+        self.json, self.page, self.table = path / "crash.json", path / "report.html", path / "crash_vehicles.csv"
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{path} is a file; --out takes a folder.")
+        for file in filter(Path.exists, (self.json, self.page, self.table)):
+            if any(given and given.exists() and given.samefile(file) for given in inputs):
+                raise InputError(f"{file} is an input, and would be replaced. Choose another --out.")
+            if not self.json.is_file():
+                raise InputError(f"{path} holds a {file.name} that `crash` did not write. Choose another --out.")
+            if not force:
+                raise InputError(
+                    f"{path} already holds {file.name}. Choose another --out, or pass --force to replace it."
+                )
+
+    def write(self, results: Sequence[Reconstruction], *, as_table: bool) -> None:
+        cases = [content(result) for result in results]
+        whole: dict[str, Any] = {"roadwitness_version": __version__, "interval": 0.9}
+        if any(result.fault for result in results):
+            whole["disclaimer"] = DISCLAIMER
+        if as_table:
+            vehicles = [{"case": case["title"], **vehicle} for case in cases for vehicle in case.pop("vehicles")]
+            whole |= {"cases": cases, "vehicles": vehicles}
+        else:
+            whole |= cases[0]
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            write_json(self.json, FORMAT_VERSION, whole, indent=2)
+            if as_table:
+                write_cases_page(self.page, results)
+                self._write_table(whole["vehicles"])
+            else:
+                write_case_page(self.page, results[0])
+                self.table.unlink(missing_ok=True)
+        except (PermissionError, NotADirectoryError, IsADirectoryError) as error:
+            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
+
+    def _write_table(self, vehicles: list[dict[str, Any]]) -> None:
+        import pandas as pd  # A single case is answered in less time than this import takes.
+
+        from roadwitness.results.sheets import write_sheet
+
+        table = pd.DataFrame(vehicles, columns=["case", "name"])
+        for name in Figures._fields:
+            numbers = [[vehicle[name], *(vehicle[f"{name}_interval"] or (None, None))] for vehicle in vehicles]
+            table[[name, f"{name}_low", f"{name}_high"]] = pd.DataFrame(numbers, dtype=float)
+        write_sheet(self.table, list(table.columns), [table])
