@@ -133,6 +133,12 @@ def test_a_table_from_a_european_spreadsheet_gives_the_same_cases(tmp_path):
     assert (len(plain), plain) == (2, saved)
 
 
+def test_units_may_have_a_row_of_their_own(tmp_path):
+    (path := tmp_path / "cases.csv").write_text("case,mass,side,speed\n,[t],,mph\n1,1.5,front,10\n1,2,rear,0\n")
+    (first, _) = to_case(read_sheets(path)[0]).vehicles
+    assert (first.mass.value, first.speed.value) == pytest.approx((1500, 4.4704))
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -156,7 +162,7 @@ def test_the_command_writes_the_example_and_replaces_nothing_unasked(tmp_path):
     assert (first["fault_pct"], second["fault_pct"], first["delta_v_kmh"]) == (20, 80, second["delta_v_kmh"])
     assert first["ees_kmh_interval"][0] < first["ees_kmh"] < first["ees_kmh_interval"][1]
     assert written.count("legal finding") == (tmp_path / "report.html").read_text().count("legal finding") == 1
-    faster = ("crash", "equal_arm_junction", "--speed", "30km/h", "?", "--out", tmp_path)
+    faster = ("crash", "equal_arm_junction", "--speed", "30km/h", "-", "--out", tmp_path)
     assert (roadwitness(*faster).returncode, (tmp_path / "crash.json").read_text()) == (2, written)
     assert roadwitness(*faster, "--force").returncode == 0
     assert json.loads((tmp_path / "crash.json").read_text())["vehicles"][0]["fault_pct"] == 26
@@ -170,7 +176,7 @@ def test_the_report_of_a_drive_is_never_replaced(tmp_path):
 
 def test_options_alone_give_what_a_file_gives(answer):
     done = roadwitness(
-        "crash", "--mass", "1t", "1t", "--side", "front", "left", "--crush", "20cm", "?", "--set", "2.crush=25cm"
+        "crash", "--mass", "1t", "1t", "--side", "front", "left", "--crush", "20cm", "-", "--set", "2.crush=25cm"
     )
     assert f"delta-v {answer(FRONT, LEFT).vehicles[0].delta_v_kmh.value:.1f} km/h" in done.stdout
 

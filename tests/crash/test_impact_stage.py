@@ -10,7 +10,8 @@ from roadwitness.crash.recorded import case_text
 from roadwitness.crash.stage import ImpactParams, ImpactStage
 from roadwitness.graph import topics
 from roadwitness.messages.codec import decode_result, encode
-from roadwitness.simulator.script import EGO_FRONT_M, Actor, Scenario, Script
+from roadwitness.simulator.rig import Rig
+from roadwitness.simulator.script import EGO_FRONT_M, Actor, Scenario, Script, SpeedChange
 from roadwitness.values.crash import Impact
 from roadwitness.values.driving import Scene
 from roadwitness.values.frames import pose_matrix, to_transform
@@ -145,17 +146,32 @@ def test_the_other_party_is_the_track_that_was_about_to_touch_unless_the_blow_ca
     assert ([other.track_id for other in impact.other], impact.traffic_light) == (found, "red")
 
 
-def test_the_whole_graph_gives_an_impact_whose_case_is_answered_as_it_is(answer):
-    lead = Actor("car", Script(EGO_FRONT_M + 2.1 + 8 * 7.2, 0, 4.0))
+def struck(delta_v_m_s, start_s):
+    """Adds a blow to a simulated drive."""
 
-    def strike(samples):
+    def edit(samples):
         for topic, value in samples:
             if topic is topics.IMU:
-                felt = blow(np.array(seconds(value.stamp_ns)), (-4.5, 0, 0), 7.0)
+                felt = blow(np.array(seconds(value.stamp_ns)), delta_v_m_s, start_s)
                 value = replace(value, accel_m_s2=tuple((felt + value.accel_m_s2).tolist()))
             yield topic, value
 
-    (impact,) = play(Scenario("rear_end", 7.5, Script(speed_m_s=12.0), (lead,)), edit=strike)[topics.IMPACTS]
+    return edit
+
+
+def test_a_mount_estimated_from_the_drive_gives_the_direction():
+    rig = Rig(camera_hz=0, imu_turn_rad=(0.4, -0.9, 2.0), imu_mount_known=False)
+    changes = tuple(SpeedChange(2 + 5 * n, 6 + 10 * (n % 2), 2.5) for n in range(5))
+    drive = Scenario("stop_and_go", 30, Script(speed_m_s=16.0, changes=changes))
+    (impact,) = play(drive, rig, edit=struck(np.array((0, 5, 0)) @ rig.imu_rotation, 29.0))[topics.IMPACTS]
+    assert (impact.delta_v_m_s, impact.direction_rad) == pytest.approx((5, -math.pi / 2), abs=0.2)
+
+
+def test_the_whole_graph_gives_an_impact_whose_case_is_answered_as_it_is(answer):
+    lead = Actor("car", Script(EGO_FRONT_M + 2.1 + 8 * 7.2, 0, 4.0))
+
+    drive = Scenario("rear_end", 7.5, Script(speed_m_s=12.0), (lead,))
+    (impact,) = play(drive, edit=struck((-4.5, 0, 0), 7.0))[topics.IMPACTS]
     assert impact.speeds_m_s == pytest.approx([12] * 6, abs=0.6)
     assert (impact.other[0].label, impact.other_speed_m_s) == ("car", pytest.approx(4, abs=1))
     again = decode_result(topics.IMPACTS, bytes(encode(topics.IMPACTS, impact)))

@@ -1,6 +1,7 @@
 """From what was written, in a file or as options, to a checked case."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -54,7 +55,7 @@ def enter(entries: Entries, entry: Entry) -> None:
 
 
 def identifier(text: str) -> str:
-    return re.sub(r"[\s-]+", "_", text.strip().lower())
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip(" .").lower())
 
 
 def text_of(entry: Entry) -> str:

@@ -13,7 +13,7 @@ RuleFile = Annotated[Path | None, typer.Option("--rule", help="A fault rule to u
 
 
 def _both(metavar: str, what: str) -> Any:
-    return typer.Option(metavar=f"{metavar} {metavar}", help=f"{what}. Write ? for one that is unknown.")
+    return typer.Option(metavar=f"{metavar} {metavar}", help=f"{what}.")
 
 
 def _show(name: str | None) -> None:
@@ -37,7 +37,7 @@ def crash(
     side: Annotated[tuple[str, str] | None, _both("SIDE", "Damaged: front, rear, left or right")] = None,
     crush: Annotated[tuple[str, str] | None, _both("DEPTH", "A mean, or 2, 4 or 6 points: 25cm 10/20/15/5cm")] = None,
     speed: Annotated[tuple[str, str] | None, _both("SPEED", "At contact, such as 50km/h 0")] = None,
-    role: Annotated[tuple[str, str] | None, _both("ROLE", "In the situation, such as gives_way ?")] = None,
+    role: Annotated[tuple[str, str] | None, _both("ROLE", "In the situation, such as gives_way -")] = None,
     angle: Annotated[str | None, typer.Option(help="The second vehicle's heading, clockwise from the first's.")] = None,
     situation: Annotated[str | None, typer.Option(help="One of the fault rule's, such as rear_end.")] = None,
     assignments: Annotated[
@@ -52,7 +52,10 @@ def crash(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Reconstruct a collision: EES, delta-v and fault shares. Options alone give a quick estimate."""
+    """Reconstruct a collision: EES, delta-v and fault shares. Options alone give a quick estimate.
+
+    An option with two values takes one for each vehicle; write - for one that is unknown.
+    """
     from roadwitness.cli.crashes import run_cases
 
     pairs = {"mass": mass, "side": side, "crush": crush, "speed": speed, "role": role}
@@ -60,7 +63,7 @@ def crash(
         (f"--{name}", f"{number}.{name}", text)
         for name, pair in pairs.items()
         for number, text in enumerate(pair or (), 1)
-        if text.strip() != "?"
+        if text.strip() not in ("-", "?")
     ]
     given += [
         (f"--{name}", name, text) for name, text in (("angle", angle), ("situation", situation)) if text is not None
