@@ -79,7 +79,7 @@ def plain_ttc_s(risk: Risk) -> float:
 
 def measure(name: str, seeds: range, model: str) -> Score:
     (rig, latency_s), score = RIGS[name], Score()
-    stage = RiskStage(RiskParams(model=model))
+    stage = RiskStage(RiskParams(model=model, latency_s=latency_s))
     for trial in trials([*PAIRS, *HARMLESS, *UNDECIDABLE], seeds, rig):
         score.add(trial, stage, latency_s)
     return score

@@ -52,6 +52,12 @@ def unrolled(network, slices):
     return model
 
 
+def scaled(network, evidence):
+    """pgmpy wants a likelihood of at most 1; its scale does not matter."""
+    likelihood = network.velocity_likelihood(evidence)
+    return likelihood / likelihood.sum(axis=1, keepdims=True)
+
+
 def test_the_filter_equals_pgmpys_dbn_inference(network):
     rng = np.random.default_rng(2)
     states = [{name: rng.integers(count, size=OBJECTS) for name, count in STATE_COUNTS.items()} for _ in range(2)]
@@ -74,7 +80,7 @@ def test_all_six_cells_equal_pgmpys_after_four_slices_of_soft_evidence(network):
         virtual = [
             TabularCPD(f"{name}{t}", weights.shape[1], weights[i][:, None])
             for t, evidence in enumerate(slices)
-            for name, weights in evidence._asdict().items()
+            for name, weights in (evidence._asdict() | {"velocity": scaled(network, evidence)}).items()
         ]
         inference = VariableElimination(unrolled(network, 4))
         answer = inference.query(["collision3", "intention3"], virtual_evidence=virtual, show_progress=False)
@@ -86,7 +92,9 @@ def test_a_frame_three_slices_later_equals_three_steps_with_nothing_seen_between
     rng = np.random.default_rng(4)
     network, belief, old = random_network(rng), rng.dirichlet(np.ones(3), OBJECTS), np.zeros(OBJECTS, bool)
     seen = Evidence(**{name: np.eye(count)[[1] * OBJECTS] for name, count in STATE_COUNTS.items()})
-    unseen = seen._replace(velocity=np.ones_like(seen.velocity), orientation=np.ones_like(seen.orientation))
+    unseen = seen._replace(
+        velocity=np.tile(network.prior @ network.velocity, (OBJECTS, 1)), orientation=np.ones_like(seen.orientation)
+    )
     stepped = belief
     for _ in range(2):
         stepped = network.step(stepped, old, unseen).sum(axis=1)

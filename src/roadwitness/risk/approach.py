@@ -14,6 +14,10 @@ from roadwitness.values.objects import SIZES, Tracks
 
 TIMES_S = np.linspace(0, 8, 41)
 NEVER_S = 99.0
+SETTLING_S = 1.0
+LENGTHWISE_COS2 = (0.5, 0.8)  # From 45° to 27° off the path.
+VOUCHED_BRAKING = 1.2
+SLOW_M_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -74,11 +78,14 @@ def approach(tracks: Tracks, path: EgoPath, front_m: float, width_m: float) -> A
     cos, sin = np.cos(angle), np.sin(angle)
     onward, drift = vx * cos + vy * sin, vy * cos - vx * sin
     heading = (heading - angle + math.pi) % math.tau - math.pi
-    side_on = np.where(np.isnan(heading), 0.0, np.sin(heading) ** 2)
+    # What barely moves lies along the road, whichever way its noisy velocity points.
+    side_on = np.where(np.isnan(heading), 0.0, drift**2 / (onward**2 + drift**2 + SLOW_M_S**2))
     reach_m = (width_m + object_width_m + side_on * (length_m - object_width_m)) / 2
 
-    # A deceleration counts as far as it stands out from its own noise.
-    braking = np.maximum(-ax, 0) * ax**2 / (ax**2 + ax_var) * ((onward > 0) | (not over_ground))
+    # A deceleration counts as far as it stands out from its own noise. Brake lights vouch for it, and then the
+    # estimate, which trails a braking that is still building up, is more likely too low than too high.
+    braking, lit = np.maximum(-ax, 0), np.array([track.lamp == "braking" for track in tracks.objects])
+    braking *= np.where(lit, VOUCHED_BRAKING, ax**2 / (ax**2 + ax_var + 1e-9)) * ((onward > 0) | (not over_ground))
     ego_braking = max(-_known(tracks.ego_accel_m_s2), 0.0) * over_ground
     travelled = travel_m(np.append(onward, speed), np.append(braking, ego_braking), TIMES_S, stops=over_ground)
     gap_m = along_m - front_m
@@ -91,6 +98,9 @@ def approach(tracks: Tracks, path: EgoPath, front_m: float, width_m: float) -> A
 
     ahead_s = np.where(meets, arrival_s, 0.0)
     meeting_m = along_m + np.maximum(onward, -speed / 2) * ahead_s
+    # Who travels along the road and drifts is changing lane, which ends, and ends in a lane. Who crosses goes on.
+    lengthwise = np.interp(np.nan_to_num(np.cos(heading) ** 2), LENGTHWISE_COS2, (0, 1)) * over_ground
+    drifting_s = ahead_s + lengthwise * (-SETTLING_S * np.expm1(-ahead_s / SETTLING_S) - ahead_s)
     return Approach(
         position_m=np.array([x, y]).T,
         velocity_m_s=np.array([vx, vy]).T,
@@ -105,7 +115,7 @@ def approach(tracks: Tracks, path: EgoPath, front_m: float, width_m: float) -> A
         arrival_s=arrival_s,
         arrival_sigma_s=np.sqrt(x_var + ahead_s**2 * vx_var) / np.where(meets, impact_m_s, 10.0),
         reach_m=reach_m,
-        arrival_offset_m=np.abs(offset_m + drift * ahead_s),
-        drift_sigma_m=np.sqrt(y_var + ahead_s**2 * vy_var),
+        arrival_offset_m=np.abs(offset_m + drift * drifting_s),
+        drift_sigma_m=np.sqrt(y_var + drifting_s**2 * vy_var),
         path_sigma_m=path.sigma_m(meeting_m, ahead_s),
     )

@@ -51,9 +51,8 @@ def soft_bins(value: Array, sigma: Array, edges: Array) -> Array:
     return (below[:, 1:] - below[:, :-1]) / 2
 
 
-def observe(near: Approach, *, soft: bool = True) -> Evidence:
-    """Unless `soft`, all weight lies on the state of the estimate itself."""
-    heading, blur = near.heading_rad, TRACK_BLUR * soft
+def observe(near: Approach) -> Evidence:
+    heading, blur = near.heading_rad, TRACK_BLUR
     quarter = np.rint(np.where(np.isnan(heading), 0.0, heading) / (math.pi / 2)).astype(int) % 4
     position = np.where(near.clearance_m < 0, 1, np.where(near.offset_m > 0, 0, 2))
     return Evidence(
@@ -61,7 +60,7 @@ def observe(near: Approach, *, soft: bool = True) -> Evidence:
         orientation=np.eye(len(ORIENTATIONS))[np.where(np.isnan(heading), 0, 1 + quarter)],
         neighbours=np.eye(len(NEIGHBOURS))[_neighbours(near)],
         position=np.eye(len(POSITIONS))[position],
-        miss=_miss(near, np.hypot(blur * near.drift_sigma_m, soft * near.path_sigma_m)),
+        miss=_miss(near, np.hypot(blur * near.drift_sigma_m, near.path_sigma_m)),
         distance=soft_bins(near.arrival_s, blur * near.arrival_sigma_s, ARRIVAL_EDGES_S),
     )
 

@@ -34,6 +34,12 @@ AXES = {
 }
 
 
+def geometry(evidence: Evidence) -> Array:
+    """The weight on each combination of position, miss and distance."""
+    joint = evidence.position[:, :, None, None] * evidence.miss[:, None, :, None] * evidence.distance[:, None, None]
+    return joint.reshape(len(joint), -1)
+
+
 @dataclass
 class _File:
     tables: dict[str, list[float]]
@@ -61,6 +67,10 @@ class Network:
         tables = {name: [float(f"{value:.5g}") for value in getattr(self, name).ravel()] for name in AXES}
         write_json(path, FORMAT_VERSION, {"fitted_on": fitted_on, "axes": AXES, "tables": tables})
 
+    def velocity_likelihood(self, evidence: Evidence) -> Array:
+        """The tracker's weights are already a posterior, so each band's prior is divided out (Jeffrey's rule)."""
+        return evidence.velocity / (self.prior @ self.velocity)
+
     def step(self, belief: Array, is_new: Array, evidence: Evidence, elapsed_s: float = SLICE_S) -> Array:
         """P(collision, intention | all evidence so far), as (objects, 2, 3), from the belief about intention before.
 
@@ -77,15 +87,11 @@ class Network:
 
         oriented = evidence.orientation[:, None, :] * self.orientation
         orientation_likelihood = oriented.sum(axis=2)
-        likelihood = (evidence.velocity @ self.velocity.T) * orientation_likelihood
+        likelihood = (self.velocity_likelihood(evidence) @ self.velocity.T) * orientation_likelihood
         intention = predicted * likelihood ** np.where(is_new, 1.0, min(slices, 1.0))[:, None]
         intention /= intention.sum(axis=1, keepdims=True)
 
-        count = len(belief)
-        geometry = (
-            evidence.position[:, :, None, None] * evidence.miss[:, None, :, None] * evidence.distance[:, None, None]
-        )
-        geometry = geometry.reshape(count, -1)
-        given = (geometry @ self.collision[..., 0].reshape(geometry.shape[1], -1)).reshape(oriented.shape)
+        places = geometry(evidence)
+        given = (places @ self.collision[..., 0].reshape(places.shape[1], -1)).reshape(oriented.shape)
         hit = (given * oriented).sum(axis=2) / orientation_likelihood
         return np.stack([intention * hit, intention * (1 - hit)], axis=1)

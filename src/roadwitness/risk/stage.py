@@ -28,6 +28,7 @@ class RiskParams(Params):
     front_m: float = number(3.6, "m", 0, 25, "From base_link forward to the bumper")
     warn_probability: float = number(0.55, "", 0.01, 1, "Collision probability from which to warn")
     warn_ttc_s: float = number(2.1, "s", 0.2, 5, "Time to collision from which to warn")
+    latency_s: float = number(0.0, "s", 0, 2, "From exposure until a warning is out; warnings allow for it")
     model: str = option("", "A dbn.json from `roadwitness train`; empty is the shipped one")
 
 
@@ -43,7 +44,7 @@ class RiskStage(Stage[RiskParams]):
 
     def reset(self) -> None:
         self._beliefs: dict[int, list[float]] = {}
-        self._warnings = Warnings(self.params.warn_probability, self.params.warn_ttc_s)
+        self._warnings = Warnings(self.params.warn_probability, self.params.warn_ttc_s, self.params.latency_s)
         self._steering = Steering()
         self._stamp_ns = 0
 

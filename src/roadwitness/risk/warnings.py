@@ -4,14 +4,20 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from roadwitness.values import nanoseconds
+from roadwitness.values import SECOND_NS, nanoseconds
 from roadwitness.values.objects import CollisionWarning, Risk, Track
 
 RAISE_AFTER_NS = nanoseconds(0.09)
 CLEAR_AFTER_NS = nanoseconds(0.7)
 CLEAR_SHARE = 0.5
-MIN_AGE_S = 0.25  # A younger track's velocity is mostly its prior.
-MIN_CLOSING_M_S, CLOSING_SIGMAS = 1.0, 3.0
+USUAL_PERIOD_S, SLOW_PERIOD_S, LONGEST_PERIOD_S = 0.1, 0.15, 0.5
+OUTSIDE_S = 0.3  # So much later for what is not yet in the path.
+# What is about to be passed is cut off by the image, and its place is too poor to tell a graze from a pass.
+PASSING_S, GRAZE_M = 0.45, -0.7
+MAX_PATH_SIGMA_M = 1.2
+MIN_AGE_S = 0.18
+# The closing speed has to stand out from its noise, the more so while a young track's velocity is mostly its prior.
+MIN_CLOSING_M_S, CLOSING_SIGMAS, YOUNG_SIGMAS, YOUNG_S = 1.0, 2.0, 3.0, 1.0
 
 
 def warning_text(track: Track, risk: Risk) -> str:
@@ -24,30 +30,47 @@ def warning_text(track: Track, risk: Risk) -> str:
 
 
 class Warnings:
-    """A warning starts when danger has lasted a moment, and ends when the probability has stayed well below."""
+    """A warning starts when danger has built up for a moment, and ends when the probability has stayed well below.
 
-    def __init__(self, probability: float, ttc_s: float) -> None:
-        self._probability, self._ttc_s = probability, ttc_s
-        self._dangerous_since_ns: dict[int, int] = {}
+    What is not yet in the path can still stop or turn away, so its warning comes later. A slow camera or
+    a long latency brings every warning forward by the time that it would lose.
+    """
+
+    def __init__(self, probability: float, ttc_s: float, latency_s: float = 0.0) -> None:
+        self._probability, self._ttc_s, self._latency_s = probability, ttc_s, latency_s
+        self._stamp_ns = 0
+        self._doubtful_since_ns: dict[int, int] = {}
         self._active: dict[int, CollisionWarning] = {}
         """Each is stamped with the last time that it was still called for."""
 
+    def _urgent(self, track: Track, risk: Risk, period_s: float) -> bool:
+        limit_s = self._ttc_s + self._latency_s + period_s - USUAL_PERIOD_S - OUTSIDE_S * (risk.path_clearance_m > 0)
+        sigmas = CLOSING_SIGMAS + YOUNG_SIGMAS * math.exp(-track.age_s / YOUNG_S)
+        return (
+            risk.ttc_s <= limit_s
+            and (risk.ttc_s >= PASSING_S or risk.path_clearance_m < GRAZE_M)
+            and risk.closing_speed_m_s >= max(MIN_CLOSING_M_S, sigmas * math.sqrt(track.covariance[12]))
+            and risk.path_sigma_m <= MAX_PATH_SIGMA_M
+            and track.age_s >= MIN_AGE_S
+        )
+
     def update(self, stamp_ns: int, objects: Iterable[tuple[Track, Risk]]) -> Iterator[CollisionWarning]:
-        earlier, self._dangerous_since_ns = self._dangerous_since_ns, {}
+        earlier, self._doubtful_since_ns = self._doubtful_since_ns, {}
+        period_s = (stamp_ns - self._stamp_ns) / SECOND_NS if self._stamp_ns else USUAL_PERIOD_S
+        period_s, self._stamp_ns = min(period_s, LONGEST_PERIOD_S), stamp_ns
         for track, risk in objects:
             probability, key = risk.collision_probability, track.track_id
+            if probability < CLEAR_SHARE * self._probability:
+                continue
+            since_ns = self._doubtful_since_ns[key] = earlier.get(key, stamp_ns)
+            lasted = stamp_ns - since_ns >= RAISE_AFTER_NS or period_s > SLOW_PERIOD_S
             if warning := self._active.get(key):
-                if probability >= CLEAR_SHARE * self._probability:
-                    peak = max(warning.peak_probability, probability)
-                    self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)
-            elif probability >= self._probability and track.age_s >= MIN_AGE_S:
-                since_ns = self._dangerous_since_ns[key] = earlier.get(key, stamp_ns)
-                least_m_s = max(MIN_CLOSING_M_S, CLOSING_SIGMAS * math.sqrt(track.covariance[12]))
-                urgent = risk.ttc_s <= self._ttc_s and risk.closing_speed_m_s >= least_m_s
-                if urgent and stamp_ns - since_ns >= RAISE_AFTER_NS:
-                    text = warning_text(track, risk)
-                    self._active[key] = CollisionWarning(stamp_ns, stamp_ns, True, text, probability, track, risk)
-                    yield self._active[key]
+                peak = max(warning.peak_probability, probability)
+                self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)
+            elif probability >= self._probability and lasted and self._urgent(track, risk, period_s):
+                text = warning_text(track, risk)
+                self._active[key] = CollisionWarning(stamp_ns, stamp_ns, True, text, probability, track, risk)
+                yield self._active[key]
         for key in [key for key, warning in self._active.items() if stamp_ns - warning.stamp_ns >= CLEAR_AFTER_NS]:
             yield replace(self._active.pop(key), stamp_ns=stamp_ns, active=False)
 

@@ -1,5 +1,6 @@
 """The dynamic Bayesian network in pgmpy: its definition, and fitting it by expectation maximisation."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,17 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork, DynamicBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator, DiscreteEM
 
-from roadwitness.risk.network import AXES, SIZES, Network
+from roadwitness.risk.evidence import Evidence
+from roadwitness.risk.network import AXES, SIZES, Network, geometry
+from roadwitness.training.examples import UNKNOWN, Examples
 from roadwitness.values import Array
 
 ROOTS = ("neighbours", "position", "miss", "distance")
 EMITTED = ("velocity", "orientation", "travel")
 CARDINALITY = SIZES | {"travel": 3}
 EM_ITERATIONS = 8
+COLLISION_ITERATIONS = 15
+FORGETTING = (0.0, 0.5, 0.8, 0.9)
 BACKOFF_COUNT = 20.0
 FLOOR = 1e-5
 
@@ -46,11 +51,62 @@ def to_pgmpy(network: Network) -> DynamicBayesianNetwork:
     return model
 
 
-def fit(rows: pd.DataFrame) -> Network:
-    """Fit to one row for each track and frame, with the observed states of that slice and, ending in 0, the last.
+def fit(examples: Examples) -> Network:
+    shape = [SIZES[axis] for axis in AXES["collision"]]
+    network = fit_intention(examples, np.full(shape, 0.5))
+    return replace(network, collision=_collision_table(examples, beliefs(network, examples)))
+
+
+def beliefs(network: Network, examples: Examples) -> Array:
+    """The filter's belief about intention in each row. All tracks take their n-th step together."""
+    belief, follows = np.zeros((len(examples.travel), 3)), np.flatnonzero(examples.rows_back)
+    next_row = np.full(len(belief), -1)
+    next_row[follows - examples.rows_back[follows]] = follows
+    rows = np.flatnonzero(examples.rows_back == 0)
+    while len(rows):
+        back, evidence = examples.rows_back[rows], Evidence(*(weights[rows] for weights in examples.evidence))
+        belief[rows] = network.step(belief[rows - back], back == 0, evidence).sum(axis=1)
+        rows = next_row[rows][next_row[rows] >= 0]
+    return belief
+
+
+def brier(network: Network, examples: Examples) -> float:
+    """Of intention, against the travel that followed."""
+    known = examples.travel != UNKNOWN
+    return float(((beliefs(network, examples)[known] - np.eye(3)[examples.travel[known]]) ** 2).sum(axis=1).mean())
+
+
+def fit_intention(examples: Examples, collision: Array) -> Network:
+    """A network with that collision table, and the others fitted.
+
+    The tracker's velocity already sums up the past, so a filter that took each slice as news would be too sure and
+    too slow. Each slice therefore forgets a share of the belief: the share that predicts the examples best.
+    """
+    rows = _pairs(examples)
+    network = Network(*_intention_tables(rows), collision)
+    counts = np.tile(BACKOFF_COUNT * network.prior, (SIZES["neighbours"], 1))
+    np.add.at(counts, (rows["neighbours"], rows["travel"]), 1)
+    afresh = (counts / counts.sum(axis=1, keepdims=True))[:, None]
+    for name, plain in (("transition", afresh), ("orientation", network.prior @ network.orientation)):
+        table = getattr(network, name)
+        candidates = [replace(network, **{name: (1 - share) * table + share * plain}) for share in FORGETTING]
+        network = min(candidates, key=lambda candidate: brier(candidate, examples))
+    return network
+
+
+def _pairs(examples: Examples) -> pd.DataFrame:
+    """The likeliest states of each row that follows another and, ending in 0, of that one."""
+    states = {name: weights.argmax(axis=1) for name, weights in examples.evidence._asdict().items()}
+    now = pd.DataFrame(states | {"travel": examples.travel})
+    before = now.iloc[now.index - examples.rows_back].add_suffix("0").reset_index(drop=True)
+    return now.join(before)[(examples.rows_back > 0) & (now["travel"] != UNKNOWN) & (before["travel0"] != UNKNOWN)]
+
+
+def _intention_tables(rows: pd.DataFrame) -> tuple[Array, Array, Array, Array]:
+    """Prior, transition, velocity and orientation.
 
     Intention is hidden. `travel`, the side to which the object then really went, is one more of its effects: it
-    exists only here, and keeps the hidden states meaning left, front and right. Collision is known from the truth.
+    exists only here, and keeps the hidden states meaning left, front and right.
     """
     parents = {"intention0": [], "intention": ["neighbours", "intention0"]}
     parents |= {name + t: ["intention" + t] for name in EMITTED for t in ("0", "")}
@@ -77,23 +133,28 @@ def fit(rows: pd.DataFrame) -> Network:
         for cpd in estimator.fit(model, observed).parameters_
         if cpd.variable in parents
     }
-
-    def likelihood(t: str) -> Array:
-        return np.prod([tables[name + t][:, rows[name + t]] for name in EMITTED], axis=0).T
-
-    before = tables["intention0"] * likelihood("0")
-    posterior = np.einsum("np,npi->ni", before, tables["intention"][rows["neighbours"]]) * likelihood("")
-    collision = _collision_table(rows, posterior / posterior.sum(axis=1, keepdims=True))
-    return Network(tables["intention0"], tables["intention"], tables["velocity"], tables["orientation"], collision)
+    return tables["intention0"], tables["intention"], tables["velocity"], tables["orientation"]
 
 
-def _collision_table(rows: pd.DataFrame, intention: Array) -> Array:
-    """The maximisation step for collision. A cell with few examples leans on the rate for its miss and distance."""
-    axes = AXES["collision"]
-    counts = np.zeros([SIZES[axis] for axis in axes])
-    for state, weights in enumerate(intention.T):
-        np.add.at(counts, tuple(state if axis == "intention" else rows[axis].to_numpy() for axis in axes), weights)
-    broad = counts.sum(axis=tuple(axes.index(name) for name in ("position", "intention", "orientation")), keepdims=True)
-    broad[..., 1] += 1
-    counts += BACKOFF_COUNT * np.maximum(broad / broad.sum(axis=-1, keepdims=True), FLOOR)
-    return counts / counts.sum(axis=-1, keepdims=True)
+def _collision_table(examples: Examples, intention: Array) -> Array:
+    """The same for collision, whose outcome is known but whose parents are only weighted.
+
+    A cell with few examples leans on the rate for its miss and distance.
+    """
+    axes, evidence = AXES["collision"], examples.evidence
+    places = geometry(evidence).astype(np.float32)
+    motions = (intention[:, :, None] * evidence.orientation[:, None]).reshape(len(places), -1).astype(np.float32)
+    outcomes = [(places[rows], motions[rows]) for rows in (examples.collides, ~examples.collides)]
+    table = np.full([SIZES[axis] for axis in axes], 0.5)
+    pooled = tuple(axes.index(name) for name in ("position", "intention", "orientation"))
+    for _ in range(COLLISION_ITERATIONS):
+        counts = np.empty_like(table)
+        for outcome, (place, motion) in enumerate(outcomes):
+            cells = table[..., outcome].reshape(place.shape[1], -1).astype(np.float32)
+            likelihood = ((place @ cells) * motion).sum(axis=1, keepdims=True)
+            counts[..., outcome] = (cells * (place.T @ (motion / likelihood))).reshape(table.shape[:-1])
+        broad = counts.sum(axis=pooled, keepdims=True)
+        broad[..., 1] += 1
+        counts += BACKOFF_COUNT * np.maximum(broad / broad.sum(axis=-1, keepdims=True), FLOOR)
+        table = counts / counts.sum(axis=-1, keepdims=True)
+    return table

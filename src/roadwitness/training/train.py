@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-import pandas as pd
-
 from roadwitness.context.text.guidelines import FORMAT_VERSION
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.rig import Rig
 from roadwitness.stored import write_json
 from roadwitness.training import dbn, guidelines, som
 from roadwitness.training.drives import training_drives
-from roadwitness.training.examples import examples
+from roadwitness.training.examples import simulated_examples
 
 # A wide and a narrow stereo rig, and one camera. All run at the network's 10 Hz.
 RIGS = (
@@ -27,8 +25,8 @@ Progress = Callable[[Iterator[SimulatedDrive], str], Iterable[SimulatedDrive]]
 def train(folder: Path, seed: int, drives: int, progress: Progress = lambda items, _: items) -> None:
     """Write dbn.json, som.json and guidelines.json."""
     fitted_on = {"source": "simulator", "seed": seed, "drives": drives}
-    played = progress(training_drives(seed, drives, RIGS), "Drives for the network")
-    dbn.fit(pd.DataFrame(row for drive in played for row in examples(drive))).write(folder / "dbn.json", fitted_on)
+    played = progress(training_drives(seed, drives, RIGS, displaced=True), "Drives for the network")
+    dbn.fit(simulated_examples(played)).write(folder / "dbn.json", fitted_on)
     played = progress(training_drives(seed, drives, RIGS), "Drives for the map")
     som.fit(som.grids(iter(played), folder / "dbn.json"), seed).write(folder / "som.json", fitted_on)
     write_json(folder / "guidelines.json", FORMAT_VERSION, asdict(guidelines.fit()))

@@ -10,8 +10,9 @@ from roadwitness.graph.params import Params, number
 from roadwitness.graph.stage import Input, Stage
 from roadwitness.graph.topics import Published
 from roadwitness.perception.boxes import areas, cut_edges, intersections, iou
-from roadwitness.perception.tracking import kalman, table
+from roadwitness.perception.tracking import kalman, modes, table
 from roadwitness.perception.tracking.association import associate, mahalanobis_squared
+from roadwitness.perception.tracking.kinds import FAMILY, LABELS
 from roadwitness.perception.tracking.odometry import Odometry
 from roadwitness.values import Array, from_columns
 from roadwitness.values.driving import Motion
@@ -22,6 +23,7 @@ DUPLICATE_SHARE = 0.85
 REPEAT_IOU, RIDER_SHARE = 0.45, 0.55
 FROZEN_S, MOVING_M_S = 0.25, 1.0  # A picture that stays the same while the vehicle moves is a frozen camera's.
 LIT = 0.55
+SLOW_COAST = 2.5
 
 
 class TrackerParams(Params):
@@ -51,20 +53,21 @@ class Tracker(Stage[TrackerParams]):
 
     def on_measurements(self, frame: Measurements) -> Iterator[Published]:
         viewpoint, ego = frame.viewpoint, self._odometry
-        tracks = self._tracks
+        tracks = self._tracks  # `compress`, `take` and `put` move whole records, far quicker than indexing does.
         step = ego.advance(frame.stamp_ns, frame.turn_rad)
         if frame.unchanged_s > FROZEN_S and ego.speed_m_s > MOVING_M_S:
             frame = replace(frame, view=View("stale"), objects=())
         table.predict(tracks, step, viewpoint)
         in_view = (tracks["box"][:, 2:] - tracks["box"][:, :2]).min(axis=1) > MIN_BOX_PX
-        tracks = tracks[in_view & (tracks["unseen_s"] <= self.params.forget_s)]
+        tracks = tracks.compress(in_view & (tracks["unseen_s"] <= self.params.forget_s))
 
         seen = table.sightings([item for item in frame.objects if item.detection.label not in SIGNALS], viewpoint)
         fresh = seen["score"] >= self.params.start_score
         if len(tracks) and len(seen):
             fresh[self._continue(tracks, seen, fresh, step.elapsed_s, viewpoint)] = False
-            fresh &= ~_repeats(seen, tracks[tracks["unseen_s"] == 0])
-        tracks = tracks[(tracks["id"] >= 0) | (tracks["unseen_s"] == 0)]
+            if fresh.any():
+                fresh &= ~_repeats(seen, tracks.compress(tracks["unseen_s"] == 0))
+        tracks = tracks.compress((tracks["id"] >= 0) | (tracks["unseen_s"] == 0))
         if fresh.any():
             tracks = np.concatenate([tracks, table.born(seen[fresh], viewpoint)])
         confirmed = np.flatnonzero((tracks["id"] < 0) & (tracks["evidence"] >= self.params.confirm_score))
@@ -73,55 +76,55 @@ class Tracker(Stage[TrackerParams]):
         self._tracks = tracks
 
         signals = tuple(item for item in frame.objects if item.detection.label in SIGNALS)
-        objects = _as_values(self._reported(tracks, viewpoint), over_ground=step.speed_known)
+        objects = _as_values(self._reported(tracks, step.elapsed_s, viewpoint))
         ego_state = (ego.speed_m_s, ego.accel_m_s2, ego.yaw_rate_rad_s)
         yield topics.TRACKS, Tracks(frame.stamp_ns, viewpoint, frame.view, *ego_state, objects, signals)
 
     def _continue(self, tracks: Array, seen: Array, strong: Array, elapsed_s: float, viewpoint: Viewpoint) -> Array:
         """Correct the tracks in place, and return the sightings that were used."""
-        distance = mahalanobis_squared(tracks["state"], tracks["covariance"], seen["measured"], seen["error"])
-        allowed = table.FAMILY[tracks["label"], None] == table.FAMILY[seen["label"]]
+        distance = mahalanobis_squared(*table.estimate(tracks, 2), seen["measured"], seen["error"])
+        allowed = FAMILY[tracks["label"], None] == FAMILY[seen["label"]]
         rows, columns = associate(
             tracks["box"], seen["box"], distance, allowed, strong, tracks["unseen_s"] <= elapsed_s
         )
         if len(rows):
-            tracks[rows] = table.corrected(tracks[rows], seen[columns], viewpoint)
+            tracks.put(rows, table.corrected(tracks.take(rows), seen.take(columns), viewpoint))
         return columns
 
-    def _reported(self, tracks: Array, viewpoint: Viewpoint) -> Array:
+    def _reported(self, tracks: Array, elapsed_s: float, viewpoint: Viewpoint) -> Array:
         """A track coasts only if it was seen for longer, not out of the image, and not on top of one like it."""
         seen_s = tracks["age_s"] - tracks["unseen_s"]
         leaving = cut_edges(tracks["box"], viewpoint.width, viewpoint.height)[:, ::2].any(axis=1)
-        current = tracks["unseen_s"] <= np.minimum(self.params.coast_s, seen_s / 2) * ~leaving
-        tracks = tracks[(tracks["id"] >= 0) & (tracks["score"] >= self.params.report_score) & current]
-        coasting, family = tracks["unseen_s"] > 0, table.FAMILY[tracks["label"]]
+        # A slow camera, too, may miss an object once.
+        coast_s = max(self.params.coast_s, min(elapsed_s, SLOW_COAST * self.params.coast_s))
+        current = tracks["unseen_s"] <= np.minimum(coast_s, seen_s / 2) * ~leaving
+        tracks = tracks.compress((tracks["id"] >= 0) & (tracks["score"] >= self.params.report_score) & current)
+        coasting, family = tracks["unseen_s"] > 0, FAMILY[tracks["label"]]
         if coasting.any():
             area = areas(tracks["box"])
             covered = intersections(tracks["box"], tracks["box"]) > DUPLICATE_SHARE * np.minimum(area, area[:, None])
             alike = (family == family[:, None]) & (area < 3 * area[:, None])
-            tracks = tracks[~(coasting & (covered & alike & ~coasting).any(axis=1))]
+            tracks = tracks.compress(~(coasting & (covered & alike & ~coasting).any(axis=1)))
         return tracks
 
 
 def _repeats(seen: Array, tracks: Array) -> Array:
     """Which sightings are a second box on a tracked object, such as the rider of a bicycle."""
-    alike = table.FAMILY[seen["label"], None] == table.FAMILY[tracks["label"]]
+    alike = FAMILY[seen["label"], None] == FAMILY[tracks["label"]]
     area, track_area = areas(seen["box"])[:, None], areas(tracks["box"])
     smaller = np.where(area < 2 * track_area, np.minimum(area, track_area), area)  # A far larger box is someone nearer.
     within = intersections(seen["box"], tracks["box"]) > RIDER_SHARE * smaller
-    on_bicycle = within & (tracks["label"] == table.LABELS.index("cyclist"))
+    on_bicycle = within & (tracks["label"] == LABELS.index("cyclist"))
     return np.any(alike & (on_bicycle | (iou(seen["box"], tracks["box"]) > REPEAT_IOU)), axis=1)
 
 
-def _as_values(tracks: Array, *, over_ground: bool) -> tuple[Track, ...]:
-    state, covariance = tracks["state"][:, : kalman.HEIGHT + 1].copy(), tracks["covariance"][:, :5, :5]
-    moving = kalman.moving_probability(state, covariance, table.SPEED_SIGMA[tracks["label"]])
-    headings = np.array(kalman.heading(state, covariance, moving))
-    if over_ground:  # Most things stand still, and noise must not set them in motion.
-        state[:, kalman.VX : kalman.HEIGHT] *= moving[:, None]
+def _as_values(tracks: Array) -> tuple[Track, ...]:
+    state, covariance = table.estimate(tracks, kalman.HEIGHT + 1)
+    headings = np.array(modes.heading(state, covariance, 1 - tracks["weights"][:, kalman.STILL]))
+    state, covariance = np.delete(state, kalman.AY, axis=1), covariance[:, :5, :5]
     columns = {
         "track_id": tracks["id"].tolist(),
-        "label": [table.LABELS[label] for label in tracks["label"].tolist()],
+        "label": [LABELS[label] for label in tracks["label"].tolist()],
         "box": map(tuple, tracks["box"].tolist()),
         "source": ["mono" if mono else "stereo" for mono in tracks["mono"].tolist()],
         "covariance": map(tuple, covariance.reshape(-1, 25).tolist()),

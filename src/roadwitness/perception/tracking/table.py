@@ -1,44 +1,17 @@
 """The tracks as one array with a record each: their birth, their motion, and what a detection does to them."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from roadwitness.perception.boxes import clipped
-from roadwitness.perception.tracking import kalman
-from roadwitness.perception.tracking.kalman import HEIGHT, RANGE_ERROR, SIZE, X, Y
+from roadwitness.perception.tracking import kalman, kinds, modes
+from roadwitness.perception.tracking.kalman import AGILE, AX, AY, HEIGHT, MODES, RANGE_ERROR, SIZE, VX, VY, X, Y
+from roadwitness.perception.tracking.kinds import LABELS, VOTE
 from roadwitness.perception.tracking.odometry import EgoStep
 from roadwitness.values import Array
-from roadwitness.values.objects import SIZES, Measurement, Viewpoint
+from roadwitness.values.objects import Measurement, Viewpoint
 
-
-class Kind(NamedTuple):
-    """How a class moves. A track may change its label only within its family."""
-
-    family: int
-    vote: float
-    jerk_density: float
-    forward_density: float
-    sideways_density: float
-    forward_sigma_m_s: float
-    sideways_sigma_m_s: float
-
-
-KINDS = {
-    "car": Kind(0, 1.0, 3.0, 0.1, 0.3, 9.0, 2.5),
-    "truck": Kind(0, 1.0, 2.5, 0.1, 0.3, 9.0, 2.0),
-    "bus": Kind(0, 1.0, 2.5, 0.1, 0.3, 9.0, 2.0),
-    "motorcycle": Kind(1, 1.5, 4.0, 0.1, 0.5, 9.0, 2.5),
-    # Detectors often miss the bicycle under a rider, but seldom invent one.
-    "cyclist": Kind(1, 5.0, 0.5, 0.1, 0.4, 4.0, 3.0),
-    "pedestrian": Kind(1, 1.0, 0.05, 0.3, 0.4, 2.0, 1.5),
-    "animal": Kind(2, 1.0, 0.05, 1.0, 1.0, 3.0, 3.0),
-}
-LABELS = tuple(KINDS)
-TRAITS = np.array(list(KINDS.values()))
-FAMILY, VOTE, AGILITY, SPEED_SIGMA = TRAITS[:, 0], TRAITS[:, 1], TRAITS[:, 2:5], TRAITS[:, 5:]
-LENGTH_M = np.array([SIZES[label].length_m for label in LABELS])
 LAMPS = {"braking": 1.0, "unlit": 0.0, "unknown": math.nan}
 
 RELABEL_MAJORITY = 1.5
@@ -49,6 +22,9 @@ LAMP_TIME_S = 0.15
 LOST_RANGE_S = 0.35
 EDGE_SIGMA_PX = 1.0
 HEIGHT_SIGMA_SHARE = 0.03
+SLOW_M_S = 2.0
+OWN_JERK_DENSITY = 3.0
+LIGHTING_UP = 0.3
 
 SIGHTING = np.dtype(
     [
@@ -71,8 +47,9 @@ TRACK = np.dtype(
         ("score", float),
         ("evidence", float),
         ("box", float, 4),
-        ("state", float, SIZE),
-        ("covariance", float, (SIZE, SIZE)),
+        ("weights", float, MODES),
+        ("state", float, (MODES, SIZE)),
+        ("covariance", float, (MODES, SIZE, SIZE)),
         ("mono", bool),
         ("lamp", float),
         ("age_s", float),
@@ -114,6 +91,7 @@ def born(seen: Array, viewpoint: Viewpoint) -> Array:
         tracks[name] = seen[name]
     tracks["id"], tracks["evidence"] = -1, seen["score"]
     tracks["votes"][np.arange(len(seen)), seen["label"]] = seen["score"] * VOTE[seen["label"]]
+    tracks["weights"] = modes.FIRST_WEIGHTS
     tracks["state"], tracks["covariance"] = _first_estimate(seen, viewpoint)
     return tracks
 
@@ -122,38 +100,62 @@ def _first_estimate(seen: Array, viewpoint: Viewpoint) -> tuple[Array, Array]:
     state, covariance = np.zeros((len(seen), SIZE)), np.zeros((len(seen), SIZE, SIZE))
     x_m, y_m, ratio = seen["measured"].T
     range_m, whole = x_m - viewpoint.x_m, np.isfinite(ratio)
-    typical_m = np.array([SIZES[LABELS[label]].height_m for label in seen["label"]])
+    typical_m = kinds.HEIGHT_M[seen["label"]]
     state[:, X], state[:, Y], state[:, HEIGHT] = x_m, y_m, np.where(whole, ratio * range_m, typical_m)
     covariance[:, :2, :2] = seen["error"]
     covariance[:, RANGE_ERROR:, RANGE_ERROR:] = np.eye(2)
     covariance[:, :2, RANGE_ERROR:] = -seen["lasting"]
     covariance[:, RANGE_ERROR:, :2] = -seen["lasting"].transpose(0, 2, 1)
-    covariance[:, [2, 3], [2, 3]] = SPEED_SIGMA[seen["label"]] ** 2
-    covariance[:, kalman.AX, kalman.AX] = AGILITY[seen["label"], 0] / 4
     # The height is the range times the ratio, so it shares the range's error.
     shared = np.where(whole, ratio, 0.0)[:, None] * covariance[:, X]
     covariance[:, HEIGHT] = covariance[:, :, HEIGHT] = shared
     own = range_m**2 * seen["noise"][:, 2, 2] + ratio * shared[:, X]
     covariance[:, HEIGHT, HEIGHT] = np.where(whole, own, (0.3 * typical_m) ** 2)
+    state, covariance = (np.repeat(array[:, None], MODES, axis=1) for array in (state, covariance))
+    covariance[..., [VX, VY], [VX, VY]] = kinds.FIRST_SPEED_SIGMA_M_S[seen["label"]] ** 2
+    covariance[..., [AX, AY], [AX, AY]] = kinds.DENSITIES[seen["label"], :, 1] / 4
     return state, covariance
+
+
+def estimate(tracks: Array, size: int) -> tuple[Array, Array]:
+    """The first `size` states over all modes, and their covariance."""
+    state, covariance = tracks["state"][..., :size], tracks["covariance"][..., :size, :size]
+    state, covariance = modes.merged(tracks["weights"][:, None], state, covariance)
+    return state[:, 0], covariance[:, 0]
 
 
 def predict(tracks: Array, step: EgoStep, viewpoint: Viewpoint) -> None:
     """Carry tracks to the next frame. The motion in metres moves the boxes too, each edge at its own depth."""
     camera = (viewpoint.x_m, viewpoint.y_m)
-    before = tracks["state"][:, :2] - camera
-    agility = AGILITY[tracks["label"]]
+    label, mean = tracks["label"], (tracks["weights"][:, None] @ tracks["state"])[:, 0]
+    before = mean[:, :2] - camera
+    # The direction of travel, as a projection. What is slow, or has only a relative velocity, lies along the road.
+    velocity = mean[:, VX:AX] * step.speed_known
+    along = velocity[:, :, None] * velocity[:, None] + ((SLOW_M_S**2, 0), (0, 0))
+    along = (along / (along[:, :1, :1] + along[:, 1:, 1:])).reshape(-1, 1, 1, 4)
+    densities = kinds.DENSITIES[label]
+    agility = densities[..., :1] * along + densities[..., 1:] * ((1, 0, 0, 1) - along)
     if not step.speed_known:  # The vehicle's own braking then shows in every object.
-        agility = agility + np.array([KINDS["car"].jerk_density, 0.0, 0.0])
-    tracks["state"], tracks["covariance"] = kalman.predict(tracks["state"], tracks["covariance"], agility, step)
-    shift = tracks["state"][:, :2] - camera - before
+        agility[:, AGILE, 1, 0] += OWN_JERK_DENSITY
+    half_depth_m = (kinds.LENGTH_M[label] * along[:, 0, 0, 0] + kinds.WIDTH_M[label] * along[:, 0, 0, 3]) / 2
+    weights, state, covariance = modes.interact(
+        tracks["weights"],
+        tracks["state"],
+        tracks["covariance"],
+        kinds.STOP_M_S[label],
+        tracks["lamp"] > LIGHTING_UP,
+        step,
+    )
+    state, tracks["covariance"] = kalman.predict(state, covariance, agility, half_depth_m, step)
+    tracks["weights"], tracks["state"] = weights, state
+    shift = (weights[:, None] @ state)[:, 0, :2] - camera - before
 
     centre = np.array((viewpoint.ahead_column_px, viewpoint.horizon_row_px) * 2)
     tangents = (centre - tracks["box"]) / viewpoint.focal_px
     far_edge = tangents * (-1, 0, 1, 0) > 0
-    behind_m = far_edge * LENGTH_M[tracks["label"], None]
+    behind_m = far_edge * kinds.LENGTH_M[label, None]
     depth_m = np.maximum(before[:, :1], 1.0) + behind_m
-    sideways_m = (shift[:, 1:] - step.turn_rad * behind_m) * (1, 0, 1, 0)
+    sideways_m = (shift[:, 1:] - step.turn_rad * (behind_m - half_depth_m[:, None])) * (1, 0, 1, 0)
     moved = centre - viewpoint.focal_px * (tangents * depth_m + sideways_m) / np.maximum(depth_m + shift[:, :1], 0.5)
     tracks["box"] = clipped(moved, viewpoint.width, viewpoint.height)
     tracks["age_s"] += step.elapsed_s
@@ -163,13 +165,14 @@ def predict(tracks: Array, step: EgoStep, viewpoint: Viewpoint) -> None:
 def corrected(tracks: Array, seen: Array, viewpoint: Viewpoint) -> Array:
     """Each track after the sighting in the same row."""
     gap_s = tracks["unseen_s"].copy()
-    state, covariance, outlier = kalman.update(
+    state, covariance, log_likelihood, outlier = kalman.update(
         tracks["state"], tracks["covariance"], seen["measured"], seen["noise"], seen["lasting"], viewpoint.x_m
     )
+    tracks["weights"] = modes.reweighted(tracks["weights"], log_likelihood)
     tracks["outlying_s"] = (tracks["outlying_s"] + np.minimum(gap_s, LOST_RANGE_S / 2.5)) * outlier
     if (lost := tracks["outlying_s"] > LOST_RANGE_S).any():  # The track, not the measurement, is what is wrong.
         state[lost], covariance[lost] = _first_estimate(seen[lost], viewpoint)
-        tracks["outlying_s"][lost] = 0
+        tracks["outlying_s"][lost], tracks["weights"][lost] = 0, modes.FIRST_WEIGHTS
     tracks["state"], tracks["covariance"] = state, covariance
 
     def follow(name: str, time_s: float) -> Array:
