@@ -78,6 +78,24 @@ def test_an_estimated_mount_is_published_and_a_given_one_is_not():
     assert not given
 
 
+def test_a_sensor_that_is_knocked_over_has_its_mount_withdrawn_and_learned_again():
+    def knocked_over(samples):
+        for topic, value in samples:
+            if topic is topics.IMU and value.stamp_ns > at(56):
+                (x, y, z), (roll, pitch, yaw) = value.accel_m_s2, value.gyro_rad_s
+                value = replace(value, accel_m_s2=(x, z, -y), gyro_rad_s=(roll, yaw, -pitch))
+            yield topic, value
+
+    changes = (*CHANGES, *(SpeedChange(80 + 10 * n, (18, 8)[n % 2], 2) for n in range(5)))
+    longer = Scenario("tour", 130, Script(speed_m_s=6, changes=changes), bends=BENDS[:3])
+    samples = SimulatedDrive(longer, replace(RIG, imu_mount_known=False)).samples()
+    values = run_stages([Ego(EgoParams())], knocked_over(samples))
+    (withdrawn,) = (mount for mount in values[topics.IMU_MOUNT] if not mount.transforms)
+    assert 56 < seconds(withdrawn.stamp_ns) < 75
+    assert mean(values[topics.MOTION], "forward_accel_m_s2", 112, 114) == pytest.approx(-2, abs=0.3)
+    assert mean(values[topics.MOTION], "left_accel_m_s2", 112, 114) == pytest.approx(0, abs=0.3)
+
+
 def test_calibrated_angles_and_delay_go_before_tf():
     def upside_down_and_late(samples):
         for topic, value in samples:

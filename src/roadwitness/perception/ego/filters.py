@@ -22,8 +22,9 @@ class Mean:
 
     def take(self) -> tuple[Vector, Vector]:
         rows, self._rows = self._rows, []
-        ax, ay, az, gx, gy, gz = (sum(column) / len(rows) for column in zip(*rows, strict=True))
-        return (ax, ay, az), (gx, gy, gz)
+        ax, ay, az, gx, gy, gz = map(sum, zip(*rows, strict=True))
+        count = len(rows)
+        return (ax / count, ay / count, az / count), (gx / count, gy / count, gz / count)
 
 
 class LowPass:

@@ -75,9 +75,13 @@ class Ego(Stage[EgoParams]):
         if mount is None:
             self._imu_frame = sample.frame_id
             self._mount = mount = Mount(self.params.given_rotation(self._mounts, sample.frame_id))
-        shock_m_s2 = math.dist(accel, mount.rest or accel)
-        if mount.rest and shock_m_s2 > self._jolt_m_s2:
-            self._jolt_m_s2 = max(self._jolt_m_s2, abs(dot(accel, mount.up) - dot(mount.rest, mount.up)))
+        rest = mount.rest or accel
+        shock_m_s2 = math.dist(accel, rest)
+        if shock_m_s2 > self._jolt_m_s2:
+            x, y, z = mount.up
+            jolt_m_s2 = abs((accel[0] - rest[0]) * x + (accel[1] - rest[1]) * y + (accel[2] - rest[2]) * z)
+            if jolt_m_s2 > self._jolt_m_s2:
+                self._jolt_m_s2 = jolt_m_s2
         if not shock_m_s2 < MAX_DRIVING_M_S2:  # A knock, a crash or a bad reading; tyres cannot do this.
             return None
         self._imu_ns, self._has_gyro = stamp_ns, math.isfinite(sum(sample.gyro_rad_s))
@@ -129,9 +133,8 @@ class Ego(Stage[EgoParams]):
 
     def _close_interval(self, velocity: Velocity) -> None:
         start = self._interval_start
-        if velocity.stamp_ns - self._imu_ns > IMU_GAP_NS or (
-            start and velocity.stamp_ns - start.stamp_ns < INTERVAL_NS
-        ):
+        has_imu = velocity.stamp_ns - self._imu_ns <= IMU_GAP_NS
+        if not has_imu or (start and velocity.stamp_ns - start.stamp_ns < INTERVAL_NS):
             return
         if self._interval and self._mount:
             means = self._interval.take()
@@ -168,19 +171,21 @@ class Ego(Stage[EgoParams]):
             self._speed_m_s = max(self._speed_m_s + forward * elapsed_s, 0.0)
         elif has_gps or has_wheels:  # Until the mount is known, the speed gives the directions.
             forward, left = (self._wheels if has_wheels else self._gps).accel_m_s2, self._speed_m_s * yaw_rate
-        due = self._announced_ns is None or stamp_ns - self._announced_ns >= MOUNT_PERIOD_NS
-        if due if mount.state == "estimated" else self._announced_ns is not None:
-            yield self._announce(stamp_ns, mount)
+        if mount.state == "estimated" or self._announced_ns is not None:
+            yield from self._announce(stamp_ns, mount)
         source = ("imu" if self._has_gyro else "accelerometer") + "+wheel" * has_wheels + "+gps" * has_gps
         yield from self._output(
             stamp_ns, source, mount.state, (forward, left, horizontal, jolt), yaw_rate, raw_yaw_rate
         )
 
-    def _announce(self, stamp_ns: int, mount: Mount) -> Published:
-        """The estimated mount, or none to say that the sensor was moved."""
-        known = mount.state == "estimated"
-        self._announced_ns = stamp_ns if known else None
-        return topics.IMU_MOUNT, Transforms(stamp_ns, (mount.transform(self._imu_frame),) if known else ())
+    def _announce(self, stamp_ns: int, mount: Mount) -> Iterator[Published]:
+        """The estimated mount now and then, or once none, to say that the sensor was moved."""
+        if mount.state != "estimated":
+            self._announced_ns = None
+            yield topics.IMU_MOUNT, Transforms(stamp_ns, ())
+        elif self._announced_ns is None or stamp_ns - self._announced_ns >= MOUNT_PERIOD_NS:
+            self._announced_ns = stamp_ns
+            yield topics.IMU_MOUNT, Transforms(stamp_ns, (mount.transform(self._imu_frame),))
 
     def _output(
         self,
