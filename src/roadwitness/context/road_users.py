@@ -17,7 +17,7 @@ NEARBY_M, NEARBY_OFFSET_M = 40.0, 10.0
 CROSSING_M_S, CROSSING_TIME_NS = 0.6, nanoseconds(0.35)
 EDGE_SHARE = 0.01  # A box that the image cuts off seems to move as it shrinks.
 CUT_IN_MEMORY_NS = nanoseconds(3.0)
-RIDING_M_S = 3.2  # From behind, a detector often sees the rider and not the bicycle.
+RIDING_M_S, RIDING_AGE_S = 3.2, 1.0  # From behind, a detector often sees the rider and not the bicycle.
 
 
 def _is_crossing(track: Track, risk: Risk) -> bool:
@@ -88,7 +88,8 @@ class RoadUsers:
         entering = 0.0
         if now_ns - self._crossing_since_ns.get(track.track_id, now_ns) >= CROSSING_TIME_NS:
             entering = ramp(clearance_m / inward_m_s, 3.5, 2.0) if inward_m_s > 0 else ramp(clearance_m, 0.8, 0.0)
-        riding = math.isfinite(speed) and track.vx_m_s - math.sqrt(track.covariance[12]) > RIDING_M_S
+        fast = track.vx_m_s - math.sqrt(track.covariance[12]) > max(RIDING_M_S, 4 * abs(track.vy_m_s))
+        riding = fast and math.isfinite(speed) and track.age_s >= RIDING_AGE_S
         if track.label == "cyclist" or (track.label == "pedestrian" and riding):
             yield track_factor("cyclist", near * max(entering, beside), now_ns, track, risk, risk.closing_speed_m_s)
         elif track.label == "pedestrian":
