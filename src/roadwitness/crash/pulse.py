@@ -8,7 +8,7 @@ import numpy as np
 from roadwitness.values import SECOND_NS, Array
 from roadwitness.values.sensors import GRAVITY_M_S2, Imu
 
-TRIGGER_WINDOW_S = 0.15  # That of an event data recorder, 49 CFR 563.5.
+TRIGGER_WINDOW_S = 0.15  # A crash is over in about this time, and braking gains only 5 km/h in it.
 MEAN_S = 0.01
 MIN_BLOW_M_S2 = 1.5 * GRAVITY_M_S2  # More than tyres can give.
 MIN_ONE_WAY = 0.5
