@@ -122,8 +122,8 @@ class DaskPool:
 
 def _quiet() -> None:
     """What goes wrong is told once, in our words; Dask would add a traceback for each attempt to reconnect."""
-    logger = logging.getLogger("distributed")
-    logger.handlers, logger.propagate = [logging.NullHandler()], False
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
 @contextmanager
