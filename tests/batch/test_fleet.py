@@ -223,3 +223,9 @@ def test_the_page_ranks_the_drivers_and_shows_days_plane_and_places(tmp_path, ou
         assert page.locator("#calendar tbody td[title]").count() == 18
         assert page.locator("#plane svg path").count() == 3
         assert page.locator("#places .map .pin").count() > 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_name_keeps_its_accents(tmp_path, out, encoding):
+    path = save(tmp_path / "a.csv", trip(0, seconds=2, driver="Köln Süd"), encoding=encoding)
+    assert judge(out, path).tables.drivers.driver.tolist() == ["Köln Süd"]

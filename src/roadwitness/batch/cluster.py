@@ -33,7 +33,6 @@ LOCAL_CONFIG = {
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.limit": "1h",
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,  # It makes every large array a system call.
-    "logging.distributed": "critical",
 }
 log = logging.getLogger(__name__)
 

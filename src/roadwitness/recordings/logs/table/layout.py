@@ -140,7 +140,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _encoding(head: bytes) -> str:
-    if head.isascii() and b"\0" not in head:
+    """What is valid UTF-8 is UTF-8, though the head may end within a character. A guess can go wrong on little text."""
+    if b"\0" not in head and "\ufffd" not in head.decode("utf_8", "replace")[:-1]:
         return "utf_8"
     guess = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     return guess.encoding if guess else "utf_8"
