@@ -2,14 +2,15 @@
 
 import argparse
 import os
-import shutil
 import signal
 import sys
 import time
+from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
+import cv2
 import numpy as np
 from measure import MODEL, SHARED, heading, row
 
@@ -19,7 +20,7 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 from dds import NODE, Domain, children, free_port  # noqa: E402
 from devices import Receiver, bursts  # noqa: E402
-from helpers import roadwitness, write_video  # noqa: E402
+from helpers import roadwitness  # noqa: E402
 
 from roadwitness.graph import topics  # noqa: E402
 from roadwitness.graph.topics import Topic  # noqa: E402
@@ -88,7 +89,7 @@ def kills(folder: Path) -> None:
         options = ("--replay", DRIVE, "--model", MODEL, "--separate", "--loop", "--record", "--foxglove")
         graph = domain.live("stereo_rig", *options, f"--set=foxglove.port={free_port()}")
         noticed_s = domain.says("tracker", "time went backwards")[0]
-        looped_s = next(later[1] for earlier, later in zip(stamps, stamps[1:], strict=False) if later[0] < earlier[0])
+        looped_s = next(later[1] for earlier, later in pairwise(stamps[:]) if later[0] < earlier[0])
         row("The bag loops", f"{noticed_s - looped_s:.1f}", "")
         shown, back = [], []
         for name in [command[3] for command in children(graph.pid).values()]:
@@ -103,11 +104,12 @@ def kills(folder: Path) -> None:
 
 
 def dashcam(folder: Path, minutes: float) -> None:
-    """The profile as shipped, with a 720p video for the camera, the chip's model and a receiver's capture."""
+    """The profile as shipped, with the chip's model and a receiver's capture. Its camera gives 720p JPEG, as real ones do."""
+    (video := folder / "road").mkdir()
     with av.open(SHARED / "data/dashcam/highway.mp4") as container:
-        pictures = [frame.to_ndarray(width=1280, height=720, format="bgr24") for frame in container.decode(video=0)]
-    video = write_video(folder / "road.mp4", pictures[::3])
-    shutil.rmtree(model := folder / "model", ignore_errors=True)
+        for number, frame in enumerate(islice(container.decode(video=0), None, None, 3)):
+            cv2.imwrite(str(video / f"{number:04}.jpg"), frame.to_ndarray(width=1280, height=720, format="bgr24"))
+    model = folder / "model"
     roadwitness("model", "pi_dashcam", "--model", MODEL, "--out", model).check_returncode()
     capture = bursts((SHARED / "data/nmea/drive-25-min.log").read_bytes())
     settings = [f"camera.source={video}", "camera.loop=true", f"gps.device={folder}/gps", "recorder.quota_gb=0.5"]

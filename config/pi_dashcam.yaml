@@ -16,6 +16,7 @@
 /**/detector:
   ros__parameters:
     input_kilopixels: 150
+    backend: onnxruntime  # It takes half of OpenVINO's memory.
 /**/depth:
   ros__parameters:
     stereo: false

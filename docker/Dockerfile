@@ -3,7 +3,7 @@ FROM ros:jazzy-ros-base AS build
 RUN apt-get update && apt-get install -y --no-install-recommends python3-venv
 COPY . /opt/roadwitness/src/roadwitness
 RUN python3 -m venv --system-site-packages /opt/roadwitness/venv \
-    && /opt/roadwitness/venv/bin/pip install --no-cache-dir /opt/roadwitness/src/roadwitness
+    && /opt/roadwitness/venv/bin/pip install --no-cache-dir '/opt/roadwitness/src/roadwitness[onnxruntime]'
 WORKDIR /opt/roadwitness
 RUN . /opt/ros/jazzy/setup.sh && colcon build --base-paths src --merge-install
 

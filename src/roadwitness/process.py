@@ -1,10 +1,15 @@
 """What every roadwitness program sets before it loads its libraries."""
 
+import ctypes
 import io
 import os
+import platform
 import sys
 
 from roadwitness.recordings.limits import MAX_IMAGE_PIXELS
+
+M_MMAP_THRESHOLD, M_ARENA_MAX = -3, -8
+MAPPED_BYTES = 2_000_000
 
 
 def prepare_process() -> None:
@@ -14,3 +19,12 @@ def prepare_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+
+
+def spare_memory() -> None:
+    """For a vehicle. glibc would give each thread a heap of its own, and keep every large block that it ever had."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_ARENA_MAX, 1)
+        libc.mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES)
+        libc.malloc_trim(0)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from roadwitness.perception.depth.info_file import read_info
 from roadwitness.drivers.camera.mono import CameraParams
 from roadwitness.drivers.camera.stereo import StereoParams
 from roadwitness.drivers.driver import Driver
@@ -13,6 +12,7 @@ from roadwitness.graph.params import Params
 from roadwitness.graph.sink import Sink
 from roadwitness.graph.topics import Topic
 from roadwitness.live.plan import driver_names, vehicle_detector
+from roadwitness.perception.depth.info_file import read_info
 from roadwitness.perception.depth.stage import DepthParams
 from roadwitness.perception.detection.stage import DetectorParams
 from roadwitness.pipeline.nodes import NODES, LiveParams, Member

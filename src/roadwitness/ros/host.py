@@ -34,6 +34,7 @@ from roadwitness.live.workers import DriverWorker, SinkWorker
 from roadwitness.pipeline.nodes import LiveParams, Member
 from roadwitness.pipeline.settings import Setting
 from roadwitness.pipeline.stages import STAGES
+from roadwitness.process import spare_memory
 from roadwitness.ros.intake import Intake
 from roadwitness.ros.node import MemberNode
 from roadwitness.ros.outlet import Outlet
@@ -76,6 +77,7 @@ class Host:
     def __init__(self, nodes: dict[str, MemberNode], settings: Sequence[Setting], live: LiveParams) -> None:
         self._live, self._first = live, next(iter(nodes.values()))
         members = {name: build_member(name, node.params, settings) for name, node in nodes.items()}
+        spare_memory()  # Loading the detector leaves much behind.
         self._names: dict[Topic[Any], str] = {}
         self._readers: dict[Topic[Any], list[Hosted]] = defaultdict(list)
         self._hosted = [self._host(nodes[name], member) for name, member in members.items()]

@@ -10,7 +10,7 @@ from threading import Event, Thread
 
 from roadwitness.errors import InputError, printable
 from roadwitness.live.requirements import require_ros
-from roadwitness.process import prepare_process
+from roadwitness.process import prepare_process, spare_memory
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -40,6 +40,7 @@ def run_nodes(arguments: Sequence[str]) -> int:
     live = section(settings, LiveParams)
     require_ros()
     confine(live)
+    spare_memory()
 
     stopping = Event()
     for number in (signal.SIGINT, signal.SIGTERM):

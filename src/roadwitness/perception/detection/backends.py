@@ -108,6 +108,9 @@ class OnnxRuntime:
             onnxruntime.preload_dlls()  # Finds CUDA and cuDNN where pip installed them.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1 if streams > 1 else 0
+        if streams == 1:  # As on a vehicle: no core spins between frames, and each tensor is freed once it is used.
+            options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+            options.enable_mem_pattern = options.enable_mem_reuse = False
         self._session = onnxruntime.InferenceSession(path, options, providers=[*chosen, (CPU, {})])
         self._input, self._card = self._session.get_inputs()[0].name, card
         self.description = f"ONNX Runtime ({self._session.get_providers()[0].removesuffix('ExecutionProvider')})"

@@ -8,7 +8,6 @@ from datetime import date, time
 from typing import Any
 
 from pynmeagps import NMEAMessageError, NMEAParseError, NMEAReader, NMEATypeError
-from pyubx2 import UBXParseError, UBXReader
 
 from roadwitness.graph import topics
 from roadwitness.graph.topics import Published
@@ -102,12 +101,21 @@ def _from_solution(m: Any) -> dict[str, Any]:
     }
 
 
+def _parse_ubx(raw: bytes) -> dict[str, Any] | None:
+    from pyubx2 import UBXParseError, UBXReader  # Its tables take megabytes, and most receivers never send UBX.
+
+    try:
+        return _from_solution(UBXReader.parse(raw))
+    except UBXParseError:
+        return None
+
+
 def parse(raw: bytes, *, checked: bool = True) -> dict[str, Any] | None:
     """The fields of an Epoch that a match of MESSAGE gives: none before the receiver knows the time. None if broken."""
     try:
         if not raw.startswith(b"$"):
-            return _from_solution(UBXReader.parse(raw))
+            return _parse_ubx(raw)
         message = NMEAReader.parse(raw.upper() if checked else raw.upper() + b"*00", validate=int(checked))
         return {} if getattr(message, "time", None) == "" else _from_sentence(message)
-    except (NMEAParseError, NMEAMessageError, NMEATypeError, UBXParseError, ValueError, AttributeError, TypeError):
+    except (NMEAParseError, NMEAMessageError, NMEATypeError, ValueError, AttributeError, TypeError):
         return None

@@ -1,0 +1,124 @@
+from threading import Event
+
+import pytest
+from dds import until
+from helpers import at, seconds
+
+from roadwitness.graph import topics
+from roadwitness.graph.inbox import Inbox
+from roadwitness.graph.live import LiveRunner
+from roadwitness.graph.live_join import LiveJoin
+from roadwitness.graph.meter import Meter
+from roadwitness.graph.params import Params
+from roadwitness.graph.source import Deferred
+from roadwitness.graph.stage import Input, Stage
+from roadwitness.values.health import Clock, Level
+
+
+class Order(Stage):
+    name = "order"
+    inputs = (Input(topics.MOTION, "motion"), Input(topics.MEASUREMENTS, "frame"))
+    outputs = (topics.TRACKS,)
+
+    def reset(self):
+        self.seen = []
+
+    def motion(self, value):
+        self.seen.append(("motion", seconds(value.stamp_ns)))
+
+    def frame(self, value):
+        if seconds(value.stamp_ns) == 13:
+            raise ZeroDivisionError("division by zero")
+        self.seen.append(("frame", seconds(value.stamp_ns)))
+
+    def flush(self):
+        yield topics.TRACKS, Clock(0)
+
+
+def meter_for(stage):
+    return Meter([item.topic for item in stage.inputs], stage.outputs, lambda: 0)
+
+
+def joined(*arrivals):
+    stage = Order(Params())
+    join = LiveJoin(stage, meter_for(stage))
+    for topic, time_s in arrivals:
+        join.push(topic, Clock(at(time_s)))
+    return join
+
+
+def motions(*times_s):
+    return [(topics.MOTION, time_s) for time_s in times_s]
+
+
+def test_an_inbox_drops_the_oldest_of_the_topic_that_overflows():
+    inbox = Inbox(lambda topic: 2)
+    for topic, value in ((topics.FIX, 0), (topics.IMU, 1), (topics.IMU, 2), (topics.IMU, 3)):
+        inbox.put(topic, value)
+    assert [inbox.get(0) for _ in range(4)] == [(topics.FIX, 0), (topics.IMU, 2), (topics.IMU, 3), None]
+    assert inbox.dropped == {topics.IMU: 1}
+
+
+def test_a_frame_does_not_wait_for_motion_that_is_due_after_it():
+    assert joined(*motions(0.0, 0.1), (topics.MEASUREMENTS, 0.15)).stage.seen[-1] == ("frame", 0.15)
+
+
+def test_a_frame_waits_for_motion_that_is_due_before_it():
+    join = joined(*motions(0.0, 0.1), (topics.MEASUREMENTS, 0.25), *motions(0.2))
+    assert join.stage.seen[-2:] == [("motion", 0.2), ("frame", 0.25)]
+
+
+def test_a_frame_never_waits_for_motion_from_gps_alone():
+    assert joined(*motions(0.0, 1.0), (topics.MEASUREMENTS, 2.05)).stage.seen[-1] == ("frame", 2.05)
+
+
+def test_a_slow_detectors_frame_still_comes_before_the_motion_that_followed_it():
+    join = joined(*motions(*(n / 10 for n in range(10))), (topics.MEASUREMENTS, 0.15))
+    assert join.stage.seen == [("motion", 0.0), ("motion", 0.1), ("frame", 0.15)]
+
+
+def test_a_stage_that_fails_is_reported_and_goes_on():
+    join = joined(*motions(12.95, 13.05), (topics.MEASUREMENTS, 13), *motions(13.15), (topics.MEASUREMENTS, 13.1))
+    assert join.meter.problems()[0] == (Level.ERROR, "failed, and started again: ZeroDivisionError('division by zero')")
+    assert join.stage.seen[-1] == ("frame", 13.1)
+
+
+def test_a_busy_detector_takes_the_newest_frame_and_the_others_are_never_decoded():
+    class Slow(Stage):
+        name, stateless, inputs, outputs = "slow", True, (Input(topics.LEFT, "detect"),), (topics.DETECTIONS,)
+
+        def detect(self, frame):
+            free.wait()
+            yield topics.DETECTIONS, frame
+
+    free, decoded, published, stage = Event(), [], [], Slow(Params())
+    runner = LiveRunner(
+        [stage], {"slow": meter_for(stage)}, lambda _, value: published.append(value), lambda: 1, ["slow"]
+    )
+    for thread in runner.threads:
+        thread.start()
+    for n in range(50):
+        runner.post(topics.LEFT, Deferred(n, lambda n=n: decoded.append(n) or Clock(n)))
+        until(lambda: decoded)
+    free.set()
+    until(lambda: len(published) == 2)
+    runner.close()
+    assert (published, decoded, runner.shed(stage)) == ([Clock(0), Clock(49)], [0, 49], 48)
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_silence_ends_what_is_under_way_unless_the_clock_is_paused(monkeypatch, paused):
+    for name in ("STALL_S", "ENDED_S", "POLL_S"):
+        monkeypatch.setattr(f"roadwitness.graph.live.{name}", 0.01)
+    readings, published, stage = [], [], Order(Params())
+
+    def clock():
+        readings.append(None)
+        return at(0 if paused else len(readings))
+
+    runner = LiveRunner([stage], {"order": meter_for(stage)}, lambda *ended: published.append(ended), clock, ["order"])
+    runner.post(topics.MOTION, Clock(at(0)))
+    runner.threads[0].start()
+    until(lambda: len(readings) > 20)
+    assert len(published) == (0 if paused else 1)
+    runner.close()
