@@ -104,7 +104,7 @@ def kills(folder: Path) -> None:
 
 
 def dashcam(folder: Path, minutes: float) -> None:
-    """The profile as shipped, with the chip's model and a receiver's capture. Its camera gives 720p JPEG, as real ones do."""
+    """The profile as shipped, with the chip's model and a receiver's capture. The camera gives 720p JPEG."""
     (video := folder / "road").mkdir()
     with av.open(SHARED / "data/dashcam/highway.mp4") as container:
         for number, frame in enumerate(islice(container.decode(video=0), None, None, 3)):

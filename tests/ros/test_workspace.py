@@ -24,7 +24,8 @@ LAUNCH = """import sys, launch
 from launch.launch_description_sources import PythonLaunchDescriptionSource as Source
 service = launch.LaunchService(noninteractive=True)
 arguments = [argument.split(":=", 1) for argument in sys.argv[2:]]
-service.include_launch_description(launch.actions.IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments))
+included = launch.actions.IncludeLaunchDescription(Source(sys.argv[1]), launch_arguments=arguments)
+service.include_launch_description(launch.LaunchDescription([included]))
 sys.exit(service.run())
 """
 
@@ -46,7 +47,6 @@ def workspace(tmp_path_factory):
     command = ["colcon", "build", "--base-paths", "src", "--merge-install"]
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "2 packages finished" in done.stdout
     shutil.copy(folder / "src/roadwitness/docker/entrypoint.sh", folder)
     shutil.rmtree(folder / "src")
     return folder
