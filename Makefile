@@ -45,6 +45,8 @@ models: setup
 	cp out/models/dbn.json src/roadwitness/risk/
 	cp out/models/som.json src/roadwitness/context/
 	cp out/models/guidelines.json src/roadwitness/context/text/
+	$(BIN)/roadwitness train-crash --out out/models --force
+	cp out/models/networks.json src/roadwitness/crash/
 
 reference: setup
 	$(BIN)/python docs/reference.py > docs/reference.md

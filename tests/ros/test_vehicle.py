@@ -117,6 +117,18 @@ def test_after_a_power_cut_the_recording_runs(dashcam, vehicle_model):
     assert min(summary["imu_samples"], summary["gps_fixes"]) > 0
 
 
+def test_ctrl_c_closes_the_recording(domain, shared, vehicle_model):
+    risks = domain.values(topics.RISKS)
+    graph = domain.live(
+        "stereo_rig", "--model", vehicle_model, f"--set=stereo_camera.left_source={shared}/data/dashcam/highway.mp4"
+    )
+    domain.more(risks)
+    graph.send_signal(signal.SIGINT)
+    assert graph.wait(15) == 0
+    assert "Traceback" not in graph.output()
+    assert list(domain.folder.glob("roadwitness/recordings/drives/*/metadata.yaml"))
+
+
 def kill_and_watch(domain, graph, name, risks):
     (pid,) = [pid for pid, command in children(graph.pid).items() if command[3] == name]
     domain.says(name)

@@ -75,7 +75,7 @@ def test_the_installed_executables_run_without_the_sources(domain, workspace, ki
 def test_the_replay_launch_file_plays_to_the_end_and_stops(domain, workspace, kitti_drive, yolo, separate):
     risks, static = domain.values(topics.RISKS, "/car/risks"), domain.listen(topics.TF_STATIC)
     options = ("foxglove:=false", "record:=true", "namespace:=car", f"separate:={separate}")
-    graph = launch(domain, workspace, "replay", f"input:={kitti_drive('0009')}", f"model:={yolo}", "rate:=2", *options)
+    graph = launch(domain, workspace, "replay", f"input:={kitti_drive('0005')}", f"model:={yolo}", *options)
     domain.more(risks, 20)
     assert graph.wait(120) == 0, graph.output()
     assert static

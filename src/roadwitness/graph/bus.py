@@ -35,10 +35,12 @@ class Bus:
             topic, value = pending.popleft()
             for listener in self._listeners[topic]:
                 listener(topic, value)
+            started = perf_counter()
             for join in self._subscribers[topic]:
-                started = perf_counter()
                 pending.extend(join.push(topic, value))
-                self.seconds[join.stage.name] += perf_counter() - started
+                ended = perf_counter()
+                self.seconds[join.stage.name] += ended - started
+                started = ended
 
     def flush(self) -> None:
         """Drain the stages in the order given, which has to be upstream first."""

@@ -14,7 +14,7 @@ from roadwitness.values.health import Level
 SAMPLES = 30
 # A topic is silent after one and a half of its recent gaps, within these bounds. A 1 Hz GPS shows in under 2 s.
 MIN_SILENCE_S, MAX_SILENCE_S = 1.0, 1.6
-NEWS_S = STARTING_S = 3.0
+NEWS_S, STARTING_S = 3.0, 4.0
 OTHER_CLOCK_S = 60.0
 Problem = tuple[Level, str]
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from threading import Event, Lock
-from time import monotonic
 from typing import Any
 
 import cv2
@@ -42,7 +41,7 @@ from roadwitness.values.drawings import Text
 from roadwitness.values.health import Diagnostics, Level, Status
 
 TICK_S, ADAPT_TICKS, REPORT_TICKS = 0.2, 3, 2
-GRAPH_WAIT_S, MATCHING_S, FAREWELL_S = 60.0, 1.5, 3.0
+FAREWELL_S = 3.0
 WATCHERS = ("ego", "explainer")  # Two, so that each notices the other's death.
 
 
@@ -70,6 +69,8 @@ def run_host(
     try:
         return Host(nodes, settings, live).run(stopping)
     finally:
+        for node in nodes.values():
+            node.destroy_node()
         rclpy.shutdown()
 
 
@@ -160,11 +161,8 @@ class Host:
         if isinstance(hosted.member, ReplayDriver):
             for topic in hosted.member.image_topics():
                 hosted.outlet.advertise(topic)
-            last_s = monotonic() + GRAPH_WAIT_S
-            names = [hosted.node.name_of(stage.outputs[0]) for stage in hosted.member.stages(STAGES.values())]
-            while not (all(map(hosted.node.count_publishers, names)) or monotonic() > last_s or stopping.wait(TICK_S)):
-                pass
-            stopping.wait(MATCHING_S)
+            awaited = [stage.outputs[0] for stage in hosted.member.stages(STAGES.values())]
+            hosted.outlet.await_listeners(awaited, stopping)
 
     def _from_dds(self, form: Topic[Any], data: bytes) -> None:
         try:

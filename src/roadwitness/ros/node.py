@@ -112,7 +112,7 @@ class MemberNode(Node):  # type: ignore[misc]
 
     def stop(self) -> None:
         self._stopping.set()
-        self._spinner.wake()
+        self._spinner.shutdown()
 
 
 def _descriptor(field: FieldInfo, value: Any) -> ParameterDescriptor:

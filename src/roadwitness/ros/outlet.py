@@ -1,11 +1,15 @@
 """Publishing on DDS."""
 
 from collections.abc import Iterable
+from threading import Event
+from time import monotonic
 from typing import Any
 
 from roadwitness.graph.topics import UNCOMPRESSED, Topic
 from roadwitness.messages.codec import encode, wire_form
 from roadwitness.ros.node import MemberNode, message_class, qos_profile
+
+POLL_S, SETTLED_S, LONGEST_WAIT_S = 0.2, 2.0, 60.0
 
 
 class Outlet:
@@ -30,6 +34,23 @@ class Outlet:
 
     def has_subscribers(self, topic: Topic[Any]) -> bool:
         return topic in self._publishers and self._publishers[topic].get_subscription_count() > 0
+
+    def await_listeners(self, signs: Iterable[Topic[Any]], stopping: Event) -> None:
+        """Wait until each of `signs` has a publisher, and discovery has nothing new to tell."""
+        node, names = self._node, list(map(self._node.name_of, signs))
+        started_s = changed_s = monotonic()
+        seen: object = None
+        while monotonic() - started_s < LONGEST_WAIT_S and not stopping.wait(POLL_S):
+            counts = [(node.count_publishers(name), node.count_subscribers(name)) for name in names]
+            state = (
+                counts,
+                [each.get_subscription_count() for each in self._publishers.values()],
+                len(node.get_node_names()),
+            )
+            if state != seen or not all(publishers for publishers, _ in counts):
+                seen, changed_s = state, monotonic()
+            elif monotonic() - changed_s > SETTLED_S:
+                return
 
     def send(self, topic: Topic[Any], value: Any) -> None:
         publisher = self.advertise(topic := wire_form(topic, value))
