@@ -1,24 +1,41 @@
 """`train`."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from roadwitness.cli.terminal import notes, progress_bar
-from roadwitness.errors import InputError
+from roadwitness.errors import InputError, printable
+from roadwitness.training.recorded import find_results
 
 FILES = ("dbn.json", "som.json", "guidelines.json")
+NETWORK_KEPT = "Kept the shipped network: too few road users were followed for a second with the vehicle's motion known"
+MAP_KEPT = "Kept the shipped map: the results hold no maneuver and no whole window"
 
 
-def run_training(out: Path, seed: int, drives: int, *, force: bool) -> None:
+def run_training(out: Path, paths: list[Path], seed: int, drives: int, *, force: bool) -> None:
     present = [name for name in FILES if (out / name).exists()]
     if present and not force:
         raise InputError(f"{out} already holds {present[0]}. Choose another --out, or pass --force to replace it.")
+    results = find_results(paths)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
+    from roadwitness.training.refit import refit
     from roadwitness.training.train import train
 
     with progress_bar() as bar:
-        train(out, seed, drives, lambda items, name: bar.track(items, drives, description=name))
+
+        def progress(items: Iterable[Any], count: int, name: str) -> Iterable[Any]:
+            return bar.track(items, count, description=name)
+
+        if results:
+            examples, grids = refit(out, results, seed, progress)
+            network = f"Refitted the network on {examples:,} sightings" if examples else NETWORK_KEPT
+            done = f"{network}. " + (f"Refitted the map on {grids:,} windows" if grids else MAP_KEPT)
+        else:
+            train(out, seed, drives, progress)
+            done = f"Fitted on {drives} simulated drives"
     usage = f"--set risk.model={out / 'dbn.json'} --set context.model={out / 'som.json'}"
-    notes.print(f"Fitted on {drives} simulated drives. Use with: {usage}")
+    notes.print(printable(f"{done}. Use with: {usage}"))

@@ -26,7 +26,7 @@ NO_BELIEF = [0.0, 0.0, 0.0]
 class RiskParams(Params):
     width_m: float = number(1.8, "m", 0.2, 5, "Width of the vehicle")
     front_m: float = number(3.6, "m", 0, 25, "From base_link forward to the bumper")
-    warn_probability: float = number(0.55, "", 0.01, 1, "Collision probability from which to warn")
+    warn_probability: float = number(0.5, "", 0.01, 1, "Collision probability from which to warn")
     warn_ttc_s: float = number(2.1, "s", 0.2, 5, "Time to collision from which to warn")
     latency_s: float = number(0.0, "s", 0, 2, "From exposure until a warning is out; warnings allow for it")
     model: str = option("", "A dbn.json from `roadwitness train`; empty is the shipped one")
@@ -55,7 +55,8 @@ class RiskStage(Stage[RiskParams]):
         self._beliefs = {risk.track_id: list(risk.intention_probability) for risk in risks}
         self._stamp_ns = tracks.stamp_ns
         yield topics.RISKS, Risks(tracks.stamp_ns, paths.STEP_S, risks)
-        for warning in self._warnings.update(tracks.stamp_ns, zip(tracks.objects, risks, strict=True)):
+        pairs = zip(tracks.objects, risks, strict=True)
+        for warning in self._warnings.update(tracks.stamp_ns, pairs, tracks.ego_speed_m_s):
             yield topics.WARNINGS, warning
 
     def flush(self) -> Iterable[Published]:

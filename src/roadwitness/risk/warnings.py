@@ -11,11 +11,13 @@ RAISE_AFTER_NS = nanoseconds(0.09)
 CLEAR_AFTER_NS = nanoseconds(0.7)
 CLEAR_SHARE = 0.5
 USUAL_PERIOD_S, SLOW_PERIOD_S, LONGEST_PERIOD_S = 0.1, 0.15, 0.5
-OUTSIDE_S = 0.3  # So much later for what is not yet in the path.
+OUTSIDE_S, SQUARE_M = 0.3, -1.0  # So much later for what reaches less far than this into the path.
 # What is about to be passed is cut off by the image, and its place is too poor to tell a graze from a pass.
 PASSING_S, GRAZE_M = 0.45, -0.7
 MAX_PATH_SIGMA_M = 1.2
-MIN_AGE_S = 0.18
+STANDING_M_S = 0.5
+# A new track's box often jumps as the object comes into view. At a crawl there is time to let it settle.
+MIN_AGE_S, CRAWL_M_S, CRAWL_MIN_AGE_S = 0.18, 4.5, 1.0
 # The closing speed has to stand out from its noise, the more so while a young track's velocity is mostly its prior.
 MIN_CLOSING_M_S, CLOSING_SIGMAS, YOUNG_SIGMAS, YOUNG_S = 1.0, 2.0, 3.0, 1.0
 
@@ -32,8 +34,8 @@ def warning_text(track: Track, risk: Risk) -> str:
 class Warnings:
     """A warning starts when danger has built up for a moment, and ends when the probability has stayed well below.
 
-    What is not yet in the path can still stop or turn away, so its warning comes later. A slow camera or
-    a long latency brings every warning forward by the time that it would lose.
+    What is not squarely in the path can still stop or be steered round, so its warning comes later. A slow camera
+    or a long latency brings every warning forward by the time that it would lose.
     """
 
     def __init__(self, probability: float, ttc_s: float, latency_s: float = 0.0) -> None:
@@ -43,18 +45,23 @@ class Warnings:
         self._active: dict[int, CollisionWarning] = {}
         """Each is stamped with the last time that it was still called for."""
 
-    def _urgent(self, track: Track, risk: Risk, period_s: float) -> bool:
-        limit_s = self._ttc_s + self._latency_s + period_s - USUAL_PERIOD_S - OUTSIDE_S * (risk.path_clearance_m > 0)
+    def _urgent(self, track: Track, risk: Risk, period_s: float, speed_m_s: float) -> bool:
+        limit_s = self._ttc_s + self._latency_s + period_s - USUAL_PERIOD_S
+        limit_s -= OUTSIDE_S * (risk.path_clearance_m > SQUARE_M)
         sigmas = CLOSING_SIGMAS + YOUNG_SIGMAS * math.exp(-track.age_s / YOUNG_S)
         return (
             risk.ttc_s <= limit_s
             and (risk.ttc_s >= PASSING_S or risk.path_clearance_m < GRAZE_M)
             and risk.closing_speed_m_s >= max(MIN_CLOSING_M_S, sigmas * math.sqrt(track.covariance[12]))
             and risk.path_sigma_m <= MAX_PATH_SIGMA_M
-            and track.age_s >= MIN_AGE_S
+            and track.age_s >= (CRAWL_MIN_AGE_S if speed_m_s < CRAWL_M_S else MIN_AGE_S)
+            and not speed_m_s < STANDING_M_S
         )
 
-    def update(self, stamp_ns: int, objects: Iterable[tuple[Track, Risk]]) -> Iterator[CollisionWarning]:
+    def update(
+        self, stamp_ns: int, objects: Iterable[tuple[Track, Risk]], speed_m_s: float = math.nan
+    ) -> Iterator[CollisionWarning]:
+        """`speed_m_s` is the vehicle's own."""
         earlier, self._doubtful_since_ns = self._doubtful_since_ns, {}
         period_s = (stamp_ns - self._stamp_ns) / SECOND_NS if self._stamp_ns else USUAL_PERIOD_S
         period_s, self._stamp_ns = min(period_s, LONGEST_PERIOD_S), stamp_ns
@@ -67,7 +74,7 @@ class Warnings:
             if warning := self._active.get(key):
                 peak = max(warning.peak_probability, probability)
                 self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)
-            elif probability >= self._probability and lasted and self._urgent(track, risk, period_s):
+            elif probability >= self._probability and lasted and self._urgent(track, risk, period_s, speed_m_s):
                 text = warning_text(track, risk)
                 self._active[key] = CollisionWarning(stamp_ns, stamp_ns, True, text, probability, track, risk)
                 yield self._active[key]

@@ -80,7 +80,8 @@ def fit_intention(examples: Examples, collision: Array) -> Network:
     """A network with that collision table, and the others fitted.
 
     The tracker's velocity already sums up the past, so a filter that took each slice as news would be too sure and
-    too slow. Each slice therefore forgets a share of the belief: the share that predicts the examples best.
+    too slow. Orientation repeats much of the velocity in the same way. Both tables are therefore mixed with one that
+    knows nothing of that link, by the share that predicts the examples best.
     """
     rows = _pairs(examples)
     network = Network(*_intention_tables(rows), collision)
@@ -94,12 +95,18 @@ def fit_intention(examples: Examples, collision: Array) -> Network:
     return network
 
 
+def paired(examples: Examples) -> Array:
+    """Which rows follow another, with the travel known in both."""
+    known = examples.travel != UNKNOWN
+    return (examples.rows_back > 0) & known & known[np.arange(len(known)) - examples.rows_back]
+
+
 def _pairs(examples: Examples) -> pd.DataFrame:
-    """The likeliest states of each row that follows another and, ending in 0, of that one."""
+    """The likeliest states of each paired row and, ending in 0, of the row before it."""
     states = {name: weights.argmax(axis=1) for name, weights in examples.evidence._asdict().items()}
     now = pd.DataFrame(states | {"travel": examples.travel})
     before = now.iloc[now.index - examples.rows_back].add_suffix("0").reset_index(drop=True)
-    return now.join(before)[(examples.rows_back > 0) & (now["travel"] != UNKNOWN) & (before["travel0"] != UNKNOWN)]
+    return now.join(before)[paired(examples)]
 
 
 def _intention_tables(rows: pd.DataFrame) -> tuple[Array, Array, Array, Array]:

@@ -54,7 +54,7 @@ class Tracker(Stage[TrackerParams]):
     def on_measurements(self, frame: Measurements) -> Iterator[Published]:
         viewpoint, ego = frame.viewpoint, self._odometry
         tracks = self._tracks  # `compress`, `take` and `put` move whole records, far quicker than indexing does.
-        step = ego.advance(frame.stamp_ns, frame.turn_rad)
+        self.step = step = ego.advance(frame.stamp_ns, frame.turn_rad)
         if frame.unchanged_s > FROZEN_S and ego.speed_m_s > MOVING_M_S:
             frame = replace(frame, view=View("stale"), objects=())
         table.predict(tracks, step, viewpoint)
