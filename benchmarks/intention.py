@@ -144,7 +144,7 @@ def _delays_s(sides: dict[Key, tuple[int, int]]) -> list[float]:
 
 def training_kalman(drives: int = 900) -> Kalman:
     rng = np.random.default_rng(0)
-    played = training_drives(0, drives, RIGS, displaced=True)
+    played = training_drives(0, drives, RIGS, varied=True)
     return Kalman.tuned([series for one in played for series in simulated_series(one, RANGE_SIGMA_PER_M2, rng)])
 
 

@@ -106,3 +106,16 @@ def test_a_looping_recording_starts_afresh_with_new_identities():
     values = play(FOLLOWING, edit=lambda samples: list(samples) * 2)
     assert len(values[topics.TRACKS]) == 160
     assert len({track.track_id for track in followed(values)}) == 2
+
+
+def test_hard_braking_shows_within_a_second_and_steady_driving_as_none():
+    lead = Actor("car", Script(20, 0, 12, (SpeedChange(3, 0, 6),)))
+    values = play(Scenario("braking", 4.5, Script(speed_m_s=12), (lead,)))
+    assert max(abs(track.ax_m_s2) for track in followed(values, 2, 3)) < 1
+    assert followed(values, 4, 4)[0].ax_m_s2 < -3
+
+
+def test_a_slow_camera_may_miss_an_object_once():
+    missed = edit_objects(lambda stamp_ns, objects: () if stamp_ns == at(4) else objects)
+    (track,) = followed(play(FOLLOWING, Rig(camera_hz=3), edit=missed), 4, 4)
+    assert track.unseen_s == pytest.approx(1 / 3)

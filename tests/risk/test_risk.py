@@ -67,6 +67,24 @@ def test_neighbours_who_move_left_make_left_more_likely():
     assert among.intention_probability[1] < alone.intention_probability[1] / 2
 
 
+def test_a_lane_change_ends_but_a_crossing_goes_on():
+    # 2 m/s for the 2 s until arrival would carry each from 4.5 m beside the path to its middle.
+    car, cyclist = track(BUMPER_M + 8, 4.5, 6, -2), track(BUMPER_M + 20, 4.5, 0, -2, label="cyclist", track_id=1)
+    assert [risk.ttc_s for risk in risks(car, cyclist)] == pytest.approx([math.nan, 2.0], abs=0.02, nan_ok=True)
+
+
+def test_brake_lights_vouch_for_a_braking_that_is_lost_in_the_noise():
+    unlit = track(BUMPER_M + 8, 0, 10, ax_m_s2=-2, sigma=2)
+    assert risks(replace(unlit, lamp="braking"))[0].ttc_s < math.sqrt(8) < risks(unlit)[0].ttc_s
+
+
+@pytest.mark.parametrize(("speed_m_s", "warned"), [(0.0, False), (3.0, True)])
+def test_a_vehicle_that_stands_is_not_warned(speed_m_s, warned):
+    oncoming = track(BUMPER_M + 6, 0, -4)
+    samples = [(topics.TRACKS, tracks(n / 10, oncoming, speed_m_s=speed_m_s)) for n in range(5)]
+    assert bool(run_stages([RiskStage(RiskParams())], samples)[topics.WARNINGS]) == warned
+
+
 CONFLICTS = {
     "stationary car": Actor("car", Script(75)),
     "slower car": Actor("car", Script(50, 0, 4)),
@@ -77,6 +95,10 @@ SAFE = {
     "parked car on a bend": ((Actor("car", Script(60, -3.2)),), ((10, 0.01),)),
     "oncoming car on a bend": ((Actor("car", Script(130, 3.5, -12), 180),), ((10, -0.008),)),
     "overtaken cyclist": ((Actor("cyclist", Script(40, -2.4, 4)),), ()),
+    "pedestrian who stops at the kerb": (
+        (Actor("pedestrian", Script(64, -7, shifts=(Shift(0, 2.8, 3.9, steady=True),)), 90),),
+        (),
+    ),
     "car at the same speed": ((Actor("car", Script(20, 0, 12)),), ()),
 }
 

@@ -10,6 +10,7 @@ from roadwitness.training.recorded import find_results
 
 FILES = ("dbn.json", "som.json", "guidelines.json")
 NETWORK_KEPT = "Kept the shipped network: too few road users were followed for a second with the vehicle's motion known"
+NETWORK_REFITTED = "Refitted the network on {:,} sightings; its Brier score on them went from {:.4f} to {:.4f}"
 MAP_KEPT = "Kept the shipped map: the results hold no maneuver and no whole window"
 
 
@@ -31,8 +32,8 @@ def run_training(out: Path, paths: list[Path], seed: int, drives: int, *, force:
             return bar.track(items, count, description=name)
 
         if results:
-            examples, grids = refit(out, results, seed, progress)
-            network = f"Refitted the network on {examples:,} sightings" if examples else NETWORK_KEPT
+            examples, grids, briers = refit(out, results, seed, progress)
+            network = NETWORK_REFITTED.format(examples, *briers) if examples else NETWORK_KEPT
             done = f"{network}. " + (f"Refitted the map on {grids:,} windows" if grids else MAP_KEPT)
         else:
             train(out, seed, drives, progress)

@@ -16,6 +16,7 @@ POSITIONS = ("left", "in_path", "right")
 NEIGHBOURS = ("free", "go_left", "go_right", "block")
 NEIGHBOUR_REACH_M = 15.0
 NEIGHBOUR_SIDEWAYS_M_S = 0.6
+TRAFFIC_M_S = 2.5  # Who is slower is on foot or turning in, and does not follow the flow.
 LANE_HALF_M = 1.5
 BLOCKED_WITHIN_S = 3.0
 # The tables are fitted on estimates, so they hold much of the tracker's noise already.
@@ -52,16 +53,16 @@ def soft_bins(value: Array, sigma: Array, edges: Array) -> Array:
 
 
 def observe(near: Approach) -> Evidence:
-    heading, blur = near.heading_rad, TRACK_BLUR
+    heading = near.heading_rad
     quarter = np.rint(np.where(np.isnan(heading), 0.0, heading) / (math.pi / 2)).astype(int) % 4
     position = np.where(near.clearance_m < 0, 1, np.where(near.offset_m > 0, 0, 2))
     return Evidence(
-        velocity=soft_bins(near.velocity_m_s[:, 1], blur * near.sideways_sigma_m_s, VELOCITY_EDGES_M_S),
+        velocity=soft_bins(near.velocity_m_s[:, 1], TRACK_BLUR * near.sideways_sigma_m_s, VELOCITY_EDGES_M_S),
         orientation=np.eye(len(ORIENTATIONS))[np.where(np.isnan(heading), 0, 1 + quarter)],
         neighbours=np.eye(len(NEIGHBOURS))[_neighbours(near)],
         position=np.eye(len(POSITIONS))[position],
-        miss=_miss(near, np.hypot(blur * near.drift_sigma_m, near.path_sigma_m)),
-        distance=soft_bins(near.arrival_s, blur * near.arrival_sigma_s, ARRIVAL_EDGES_S),
+        miss=_miss(near, np.hypot(TRACK_BLUR * near.drift_sigma_m, near.path_sigma_m)),
+        distance=soft_bins(near.arrival_s, TRACK_BLUR * near.arrival_sigma_s, ARRIVAL_EDGES_S),
     )
 
 
@@ -78,7 +79,7 @@ def _neighbours(near: Approach) -> Array:
     """Whether those who travel with an object move sideways, or something slower is in its way."""
     (x, y), (vx, vy) = near.position_m.T, near.velocity_m_s.T
     dx, dy, dvx = x - x[:, None], y - y[:, None], vx - vx[:, None]
-    moving = ~np.isnan(near.heading_rad)
+    moving = ~np.isnan(near.heading_rad) & (vx * vx + vy * vy > TRAFFIC_M_S**2)
     company = (dx * dx + dy * dy < NEIGHBOUR_REACH_M**2) & (np.abs(dvx) < 3) & moving & moving[:, None]
     np.fill_diagonal(company, False)
     flow_m_s = company @ vy / np.maximum(company.sum(axis=1), 1)

@@ -22,24 +22,27 @@ from roadwitness.values.objects import Tracks
 SEEDS_PER_RUN = 1_000_000  # Training with seed n uses scenario seeds from n times this on.
 
 
-def training_drives(seed: int, count: int, rigs: Sequence[Rig], *, displaced: bool = False) -> Iterator[SimulatedDrive]:
+def training_drives(seed: int, count: int, rigs: Sequence[Rig], *, varied: bool = False) -> Iterator[SimulatedDrive]:
     """The families in turn, with a driver who reacts in half of the drives.
 
-    When `displaced`, the other party is moved sideways in most of the rest, which gives glancing hits and close shaves.
+    When `varied`, the road users keep less neatly to the script, which the network must not learn to rely on.
     """
     for number in range(count):
         rng = np.random.default_rng(own_seed := seed * SEEDS_PER_RUN + number)
         reacts, rig = rng.random() < 0.5, rigs[int(rng.integers(len(rigs)))]
         scenario = random_scenario(list(FAMILIES)[number % len(FAMILIES)], own_seed, reacts=reacts)
-        if displaced and not reacts and scenario.actors and rng.random() < 0.7:
-            scenario = _displaced(scenario, rng.uniform(-2, 2))
+        if varied and scenario.actors:
+            scenario = _varied(scenario, rng, reacts=reacts)
         yield SimulatedDrive(scenario, rig, seed=own_seed)
 
 
-def _displaced(scenario: Scenario, by_m: float) -> Scenario:
+def _varied(scenario: Scenario, rng: np.random.Generator, *, reacts: bool) -> Scenario:
+    """Gives glancing hits and close shaves, and cars that keep their lane while their neighbours leave it."""
     other, *rest = scenario.actors
-    script = replace(other.script, across_m=other.script.across_m + by_m)
-    return replace(scenario, actors=(replace(other, script=script), *rest))
+    if not reacts and rng.random() < 0.7:
+        other = replace(other, script=replace(other.script, across_m=other.script.across_m + rng.uniform(-2, 2)))
+    rest = [replace(actor, script=replace(actor.script, shifts=())) if rng.random() < 0.35 else actor for actor in rest]
+    return replace(scenario, actors=(other, *rest))
 
 
 def collect(drive: SimulatedDrive, stages: Sequence[Stage[Any]], *wanted: Topic[Any]) -> dict[Topic[Any], list[Any]]:

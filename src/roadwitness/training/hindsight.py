@@ -19,6 +19,7 @@ from roadwitness.values.objects import SIZES, Measurements, Track, Tracks
 
 TOPICS = (topics.MOTION, topics.MEASUREMENTS)
 SHORTEST_NS, LONGEST_NS = nanoseconds(0.9), nanoseconds(1.4)
+MIN_AGE_S, MAX_SIDEWAYS_SIGMA_M = 0.5, 0.2
 LEAST_GAP_NS = nanoseconds(0.9 * SLICE_S)
 
 
@@ -65,13 +66,18 @@ def _slices(values: Iterable[Published]) -> Iterator[_Posed]:
                 yield frame
 
 
+def _well_placed(track: Track) -> bool:
+    """Otherwise its error would pass for travel."""
+    return not track.unseen_s and track.age_s >= MIN_AGE_S and track.covariance[6] <= MAX_SIDEWAYS_SIGMA_M**2
+
+
 def _outcome(now: _Posed, later: _Posed) -> Outcome:
     span_ns = later.stamp_ns - now.stamp_ns
     comparable = later.stretch == now.stretch and span_ns <= LONGEST_NS
-    ends = {track.track_id: track for track in later.tracks.objects if comparable and not track.unseen_s}
+    ends = {track.track_id: track for track in later.tracks.objects if comparable and _well_placed(track)}
     travel_m = [
         ((later.centre(end, track.label) - now.centre(track, track.label)) / now.heading).imag * SECOND_NS / span_ns
-        if (end := ends.get(track.track_id))
+        if (end := ends.get(track.track_id)) and _well_placed(track)
         else math.nan
         for track in now.tracks.objects
     ]

@@ -1,6 +1,6 @@
 """Refitting the shipped network and map on a team's own results, without labels."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -23,6 +23,7 @@ from roadwitness.training.trials import Trial, trials
 MAX_FRAMES = 60_000  # Of all results together, which bounds the memory. It is 100 minutes of traffic.
 MIN_EXAMPLES = 200
 SHIPPED_EXAMPLES = 500  # What each row of a shipped table counts for against the team's own.
+STEPS = (0.0, 0.3, 1.0)
 GATE_SEEDS = range(7 * 10**9, 7 * 10**9 + 12)
 
 
@@ -30,6 +31,8 @@ class Refitted(NamedTuple):
     examples: int
     """For the network; 0 when there were too few, and the shipped one was kept."""
     grids: int
+    briers: tuple[float, ...]
+    """Of intention on those examples, before and after."""
 
 
 def own_examples(results: Iterable[Path], frames_each: int) -> Examples | None:
@@ -42,7 +45,10 @@ def own_examples(results: Iterable[Path], frames_each: int) -> Examples | None:
 
 
 def refit_network(shipped: Network, own: Examples) -> Network:
-    """The collision table stays, since the drives hold no collisions. So does each row that they rarely show."""
+    """Move each table towards the team's own, as far as that predicts their drives better.
+
+    The collision table stays, since the drives hold no collisions. So does each row that they rarely show.
+    """
     fitted, known = dbn.fit_intention(own, shipped.collision), own.travel != UNKNOWN
     sides = np.eye(3)[own.travel[known]]
     counts = {
@@ -51,11 +57,13 @@ def refit_network(shipped: Network, own: Examples) -> Network:
         "velocity": sides.sum(axis=0),
         "orientation": sides.sum(axis=0),
     }
-    tables = {}
+    network = shipped
     for name, count in counts.items():
-        share = (count / (count + SHIPPED_EXAMPLES))[..., None]
-        tables[name] = share * getattr(fitted, name) + (1 - share) * getattr(shipped, name)
-    return replace(shipped, **tables)
+        before = getattr(shipped, name)
+        change = (count / (count + SHIPPED_EXAMPLES))[..., None] * (getattr(fitted, name) - before)
+        candidates = [replace(network, **{name: before + step * change}) for step in STEPS]
+        network = min(candidates, key=lambda candidate: dbn.brier(candidate, own))
+    return network
 
 
 def check_on_conflicts(network: Network, tried: Iterable[Trial]) -> None:
@@ -74,10 +82,6 @@ def check_on_conflicts(network: Network, tried: Iterable[Trial]) -> None:
         )
 
 
-def gate_trials(seeds: range = GATE_SEEDS) -> Iterator[Trial]:
-    return trials([*PAIRS, *HARMLESS], seeds, RIGS[0])
-
-
 def refit(folder: Path, results: Sequence[Path], seed: int, progress: Progress) -> Refitted:
     """Write dbn.json, som.json and guidelines.json, or nothing."""
     felt_and_seen = (topics.SCENE, topics.MANEUVERS, topics.ROAD_BUMPS)
@@ -87,14 +91,16 @@ def refit(folder: Path, results: Sequence[Path], seed: int, progress: Progress) 
     if own is None and not len(grids):
         raise InputError("These results hold nothing to fit on: no road user, no maneuver, and no window of driving.")
 
-    network = Network.read(SHIPPED)
+    network = shipped = Network.read(SHIPPED)
     if own:
         network = refit_network(network, own)
+        tried = trials([*PAIRS, *HARMLESS], GATE_SEEDS, RIGS[0])
         count = len(GATE_SEEDS) * (2 * len(PAIRS) + len(HARMLESS))
-        check_on_conflicts(network, progress(gate_trials(), count, "Conflicts for the refitted network"))
+        check_on_conflicts(network, progress(tried, count, "Conflicts for the refitted network"))
     refitted_map = som.refit(grids, context_som.Som.read(context_som.SHIPPED), seed)
 
-    done = Refitted(int((own.travel != UNKNOWN).sum()) if own else 0, len(grids))
+    briers = tuple(round(dbn.brier(one, own), 4) for one in (shipped, network)) if own else ()
+    done = Refitted(int((own.travel != UNKNOWN).sum()) if own else 0, len(grids), briers)
     fitted_on = {"source": "results", "seed": seed, "results": len(results), **done._asdict()}
     network.write(folder / "dbn.json", fitted_on)
     refitted_map.write(folder / "som.json", fitted_on)

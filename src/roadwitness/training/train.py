@@ -26,7 +26,7 @@ Progress = Callable[[Iterable[Any], int, str], Iterable[Any]]
 def train(folder: Path, seed: int, drives: int, progress: Progress = lambda items, *_: items) -> None:
     """Write dbn.json, som.json and guidelines.json."""
     fitted_on = {"source": "simulator", "seed": seed, "drives": drives}
-    played = progress(training_drives(seed, drives, RIGS, displaced=True), drives, "Drives for the network")
+    played = progress(training_drives(seed, drives, RIGS, varied=True), drives, "Drives for the network")
     dbn.fit(simulated_examples(played)).write(folder / "dbn.json", fitted_on)
     played = progress(training_drives(seed, drives, RIGS), drives, "Drives for the map")
     som.fit(som.grids(iter(played), folder / "dbn.json"), seed).write(folder / "som.json", fitted_on)
