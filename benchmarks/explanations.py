@@ -62,6 +62,16 @@ def compare(drives: list[Played], training: list[Played]) -> None:
             report(f"{title}, top {k}", drives, partial(lambda p, w, k: dricon.top(p, w[id(p)], k), w=weights, k=k))
 
 
+def effects(drives: list[Played], calm: list[Played]) -> None:
+    """The scripts assign causes at random, so a plain difference from the calm drives is an effect as well."""
+    heading("Factor", "Drives that show it", "Effect of showing", "Drives scripted with it", "Effect of scripting")
+    grids, scores = zip(*((dricon.grid(p), dricon.worst_score(p)) for p in drives + calm), strict=True)
+    for name, (count, effect) in dricon.treatment_effects(np.array(grids), list(scores)).items():
+        scripted = [score for played, score in zip(drives, scores, strict=False) if name in played.story.factors]
+        lost = f"{np.mean(scores[len(drives) :]) - np.mean(scripted):.2f}" if scripted else ""
+        row(f"`{name}`", count, f"{effect:.2f}" if count else "", len(scripted), lost)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="the drives that the rules may be tuned on")
@@ -86,11 +96,7 @@ def main() -> None:
     for kind in dict.fromkeys(played.story.scenario.name for played in drives):
         report(kind, [played for played in drives if played.story.scenario.name == kind])
 
-    heading("Factor", "Drives that show it", "Average treatment effect, points of score")
-    grids, scores = zip(*((dricon.grid(p), dricon.worst_score(p)) for p in drives + calm), strict=True)
-    for name, (count, effect) in dricon.treatment_effects(np.array(grids), list(scores)).items():
-        row(f"`{name}`", count, f"{effect:.2f}" if count else "")
-
+    effects(drives, calm)
     first = [p for p in drives if p.cause and p.drive.seconds(p.cause.maneuver.end_ns) < ContextParams().window_s]
     heading("Measure", "Result")
     row("Longest delay from a maneuver's end, s", f"{max(d for p in drives + rendered for d in p.delays_s):.2f}")
