@@ -23,7 +23,7 @@ pytestmark = pytest.mark.slow
 
 
 class Eventful(SimulatedDrive):
-    """Something on every topic: the demo with wheel speed, a pothole and a blow, and then a minute without pictures."""
+    """Something on every topic: the demo with wheel speed, a pothole and a blow, and then time without pictures."""
 
     def samples(self):
         for topic, value in super().samples():
@@ -49,7 +49,7 @@ def decode(tmp_path_factory):
 @pytest.fixture(scope="module")
 def result(tmp_path_factory, vehicle_model):
     folder = tmp_path_factory.mktemp("eventful")
-    scenario = dataclasses.replace(demo_scenario(), duration_s=64.0)
+    scenario = dataclasses.replace(demo_scenario(), duration_s=122.0)
     convert(Eventful(scenario, Rig(imu_hz=100, imu_mount_known=False), rendered=True), folder / "input")
     done = roadwitness(
         "run", folder / "input", "--model", vehicle_model, "--out", folder / "out", "--set=depth.dense=true"
@@ -88,7 +88,7 @@ def test_every_topic_of_a_bag_decodes(decode, result):
 
 def test_view_serves_every_topic_of_a_result(domain, decode, result):
     port = free_port()
-    viewer = domain.start(*COMMAND, "view", result, "--port", port, "--rate", 5)
+    viewer = domain.start(*COMMAND, "view", result, "--port", port, "--rate", 10)
     assert from_socket(domain, decode, port, topics_in(result))[topics.LEFT.full_name]["format"] == "jpeg"
     assert "Cannot serve Foxglove" in roadwitness("view", result, "--port", port).stderr
     viewer.terminate()
@@ -97,10 +97,10 @@ def test_view_serves_every_topic_of_a_result(domain, decode, result):
 
 def test_live_serves_every_topic_and_its_recording_decodes(domain, decode, result, vehicle_model):
     port = free_port()
-    options = ("--replay", result.parent / "input", "--model", vehicle_model, "--loop", "--record")
+    options = ("--replay", result.parent / "input", "--model", vehicle_model, "--loop", "--record", "--rate", 2)
     graph = domain.start(*LIVE, "stereo_rig", *options, f"--set=foxglove.port={port}")
     names = {topic.full_name for topic in topics.TOPICS if topic not in (topics.CLOCK, topics.ODOMETRY)}
-    messages = from_socket(domain, decode, port, names - ({topics.IMU_MOUNT.full_name} - topics_in(result)))
+    messages = from_socket(domain, decode, port, names)
     assert messages[topics.CLOUD.full_name]["width"] > 1000
     graph.terminate()
     assert graph.wait(30) == 0
