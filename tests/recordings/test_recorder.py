@@ -12,6 +12,7 @@ from rosbags.rosbag2 import Reader
 
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
+from roadwitness.messages.standard import compressed
 from roadwitness.recordings.bags.bag import Bag
 from roadwitness.recordings.recorder.sink import Recorder, RecorderParams
 from roadwitness.values.crash import Impact
@@ -46,6 +47,13 @@ def impact(time_s):
 
 def times(bag):
     return [round(seconds(sample.stamp_ns), 1) for sample in read(bag)[topics.IMU]]
+
+
+def failing(number):
+    def fail(*_):
+        raise OSError(number, os.strerror(number))
+
+    return fail
 
 
 def only(folder, kind):
@@ -148,20 +156,97 @@ def test_time_going_back_starts_a_new_drive(tmp_path):
 
 
 def test_a_failing_disk_is_reported_and_recording_resumes(tmp_path, monkeypatch):
-    def fail(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
     sink = recorder(tmp_path)
     drive(sink, 0, 3)
     with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", fail)
+        patch.setattr(os, "fsync", failing(errno.ENOSPC))
         drive(sink, 3, 5)
     assert "No space left" in sink.warning
     drive(sink, 5, 12)
     assert not sink.warning
     sink.close()
-    recorder(tmp_path).close()
     assert {0.0, 2.9, 11.9} <= set(times(only(tmp_path, "drives")))
+    with Reader(only(tmp_path, "drives")) as reader:
+        assert reader.topics[topics.IMU.full_name].msgcount == len(times(only(tmp_path, "drives")))
+
+
+def test_a_disk_that_fails_at_the_start_does_not_keep_the_graph_from_starting(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "mkdir", failing(errno.EROFS))
+        sink = recorder(tmp_path / "card")
+    assert "not recording" in sink.warning
+    drive(sink, 0, 7)
+    sink.close()
+    assert times(only(tmp_path / "card", "drives"))[-1] == 6.9
+
+
+def test_a_folder_that_cannot_be_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="Cannot record to"):
+        recorder(tmp_path / "file/recordings")
+
+
+def test_a_part_that_cannot_be_read_just_now_is_not_lost(tmp_path, monkeypatch):
+    drive(recorder(tmp_path / "before"), 0, 1.5)
+    shutil.copytree(tmp_path / "before", folder := tmp_path / "after")
+    with monkeypatch.context() as patch:
+        patch.setattr("mcap.stream_reader.read_magic", failing(errno.EIO))
+        recorder(folder).close()
+    assert times(only(folder, "drives"))[0] == 0
+
+
+@pytest.mark.parametrize("offset_s", [-3600, -3, 3, 3600])
+@pytest.mark.parametrize("topic", [topics.WHEEL, topics.IMU])
+def test_a_sensor_on_another_clock_changes_neither_the_parts_nor_the_clip(tmp_path, topic, offset_s):
+    sink = recorder(tmp_path, before_s=1, after_s=1, part_s=10)
+    for n in range(400):
+        sink.tick(n / 10)
+        sink.take(topics.LEFT, Frame(at(n / 10), LEFT_FRAME, NOISE, b""))
+        odd_ns = at(n / 10 + offset_s)
+        sink.take(topic, Velocity(odd_ns, 3.0) if topic is topics.WHEEL else Imu(odd_ns, (0, 0, 9.8), (0, 0, 0)))
+        if n == 250:
+            sink.take(*warning(25))
+    sink.close()
+    assert len(list(only(tmp_path, "drives").glob("*.mcap"))) == 4
+    assert [path.name for path in only(tmp_path, "clips").glob("*.mcap")] == ["part_000002.mcap"]
+
+
+def test_gps_alone_is_recorded(tmp_path):
+    sink = recorder(tmp_path)
+    for now_s, time_s in enumerate([*range(6), *range(3)]):
+        sink.tick(now_s)
+        sink.take(topics.VELOCITY, Velocity(at(time_s), 3.0))
+    sink.close()
+    assert [len(list(bag.glob("*.mcap"))) for bag in sorted((tmp_path / "drives").iterdir())] == [3, 2]
+
+
+@pytest.mark.parametrize("pattern", ["card", "card/drives", "card/drives/*", "card/clips/*", "card/drives/*/*0.mcap"])
+def test_recording_goes_on_when_the_user_moves_files_away(tmp_path, pattern):
+    sink = recorder(tmp_path / "card")
+    drive(sink, 0, 5)
+    sink.take(*warning(4.9))
+    next(tmp_path.glob(pattern)).rename(tmp_path / "moved")
+    drive(sink, 5, 20)
+    sink.take(*warning(19.9))
+    assert not sink.warning
+    with pytest.raises(InputError, match="Another recorder"):
+        recorder(tmp_path / "card")
+    sink.close()
+    assert set(times(only(tmp_path / "card", "drives"))) >= {n / 10 for n in range(60, 200)}
+    for bag in tmp_path.glob("card/*/0*"):
+        if list(bag.glob("*.mcap")):
+            with Reader(bag) as reader:
+                assert sum(1 for _ in reader.messages()) == reader.message_count
+    assert times(max(tmp_path.glob("card/clips/*")))[-1] == 19.9
+
+
+def test_a_jpeg_waits_for_a_slow_disk_without_its_pixels(tmp_path):
+    sink, frame = recorder(tmp_path), compressed(Frame(at(0), LEFT_FRAME, NOISE, b""))
+    waiting = sink.for_waiting(topics.LEFT, frame)
+    assert not hasattr(waiting, "pixels")
+    sink.take(topics.LEFT, waiting)
+    sink.close()
+    assert read(only(tmp_path, "drives"))[topics.LEFT][0].encoded == frame.encoded
 
 
 def test_two_recorders_cannot_share_a_folder(tmp_path):

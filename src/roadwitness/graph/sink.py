@@ -27,6 +27,10 @@ class Sink(Generic[P]):
         """The inputs that it has a use for now. Called on any thread."""
         return self.inputs
 
+    def for_waiting(self, topic: Topic[Any], value: Any) -> Any:
+        """The value as `take` will get it, without what would only take memory in a queue. Called on any thread."""
+        return value
+
     def take(self, topic: Topic[Any], value: Any) -> None:
         raise NotImplementedError
 

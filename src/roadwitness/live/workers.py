@@ -61,7 +61,7 @@ class SinkWorker(Thread):
 
     def post(self, topic: Topic[Any], value: Any) -> None:
         if topic in self.wants:
-            self.inbox.put(topic, value)
+            self.inbox.put(topic, self.sink.for_waiting(topic, value))
 
     def run(self) -> None:
         ticked_s = 0.0

@@ -30,27 +30,55 @@ def _own_folders(parent: Path) -> list[Path]:
 
 
 class Archive:
-    """Opening it repairs what a power cut left. It removes only what a recorder wrote."""
+    """It removes only what a recorder wrote. The user may delete or move any of that at any time."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._lock = FileLock(folder / ".lock", thread_local=False)
-            self._lock.acquire(blocking=False)
-            self.drives = [SplitBag(path) for path in _own_folders(folder / "drives")]
-            self.clips: list[Clip] = []
-            for path in _own_folders(folder / "clips"):
+        self.drives: list[SplitBag] = []
+        self.clips: list[Clip] = []
+        self._lock = FileLock(folder / ".lock", thread_local=False)
+        self._unreadable: set[Path] = set()
+
+    def refresh(self, current: SplitBag | None = None) -> None:
+        """Take stock while no part is open: repair what was cut off, and give each clip its parts.
+
+        Every drive but `current` has ended.
+        """
+        self._hold()
+        drives = {drive.folder: drive for drive in self.drives}
+        self.drives = [drives.get(path) or SplitBag(path) for path in _own_folders(self.folder / "drives")]
+        clips = {clip.bag.folder: clip for clip in self.clips}
+        found = (clips.get(path) or self._read_clip(path) for path in _own_folders(self.folder / "clips"))
+        self.clips = list(filter(None, found))
+        for bag in (*self.drives, *(clip.bag for clip in self.clips)):
+            bag.refresh()
+        by_name = {drive.folder.name: drive for drive in self.drives}
+        for clip in self.clips:
+            if not clip.claim.complete:
+                drive = by_name.get(clip.claim.drive)
                 try:
-                    self.clips.append(Clip(path))
-                except InputError as error:
-                    log.warning("%s That clip is left as it is.", error)
-            for drive in self.drives:
-                self.collect(drive, ended=True)
+                    clip.collect(drive.parts if drive else {}, ended=drive is None or drive is not current)
+                except OSError as error:  # On a full disk, room has to be made first.
+                    log.warning("%s is not complete yet: %s.", clip.bag.folder, error.strerror)
+
+    def _hold(self) -> None:
+        if not Path(self._lock.lock_file).exists():
+            self._lock.release()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            if not self._lock.is_locked:
+                self._lock.acquire(blocking=False)
         except Timeout as error:
-            raise InputError(f"Another recorder is writing to {folder}. recorder.folder chooses another.") from error
-        except OSError as error:
-            raise InputError(f"Cannot record to {folder}: {error.strerror}.") from error
+            raise InputError(f"Another recorder is writing to {self.folder}. recorder.folder chooses another.") from error
+
+    def _read_clip(self, path: Path) -> Clip | None:
+        if path not in self._unreadable:
+            try:
+                return Clip(path)
+            except InputError as error:
+                self._unreadable.add(path)
+                log.warning("%s That clip is left as it is.", error)
+        return None
 
     def close(self) -> None:
         self._lock.release()
@@ -73,6 +101,8 @@ class Archive:
         if not (
             clip
             and not clip.claim.complete
+            and clip.claim.drive == drive.folder.name
+            and clip.bag.folder.is_dir()
             and start_ns <= clip.claim.end_ns
             and end_ns - clip.claim.start_ns <= LONGEST_CLIP_NS
         ):
@@ -84,21 +114,16 @@ class Archive:
         clip.save()
         return clip
 
-    def collect(self, drive: SplitBag, *, ended: bool) -> None:
-        for clip in self.clips:
-            if not clip.claim.complete and clip.claim.drive == drive.folder.name:
-                clip.collect(drive, ended=ended)
-
     @property
     def size(self) -> int:
         """A part that is in both a drive and a clip counts twice, as it does on a disk without links."""
         bags = (*self.drives, *(clip.bag for clip in self.clips))
         return sum(part.size for bag in bags for part in bag.parts.values())
 
-    def make_room(self, quota_bytes: int, needed_bytes: int, keep_from_ns: int) -> bool:
-        """Whether there is now room. The newest drive keeps what a clip may yet claim, from `keep_from_ns` on."""
+    def make_room(self, quota_bytes: int, needed_bytes: int, current: SplitBag | None, keep_from_ns: int) -> bool:
+        """Whether there is now room. The current drive keeps what a clip may yet claim, from `keep_from_ns` on."""
         changed: set[SplitBag] = set()
-        expendable = self._expendable(keep_from_ns, changed)
+        expendable = self._expendable(current, keep_from_ns, changed)
         while not (
             room := self.size + needed_bytes <= quota_bytes
             and shutil.disk_usage(self.folder).free >= needed_bytes + RESERVE_BYTES
@@ -108,17 +133,17 @@ class Archive:
             remove()
         for drive in changed:
             drive.write_metadata()
-        for drive in [drive for drive in self.drives[:-1] if not drive.parts]:
+        for drive in [drive for drive in self.drives if not drive.parts and drive is not current]:
             self.drives.remove(drive)
             with suppress(OSError):  # The user's own files stay, and the folder with them.
                 drive.folder.rmdir()
         return room
 
-    def _expendable(self, keep_from_ns: int, changed: set[SplitBag]) -> Iterator[Callable[[], None]]:
+    def _expendable(self, current: SplitBag | None, keep_from_ns: int, changed: set[SplitBag]) -> Iterator[Callable[[], None]]:
         """Calm footage, oldest first; then clips, oldest first; never the clip of an impact."""
         for drive in self.drives:
             for path, part in list(drive.parts.items()):
-                if drive is not self.drives[-1] or part.end_ns < keep_from_ns:
+                if drive is not current or part.end_ns < keep_from_ns:
                     changed.add(drive)
                     yield partial(drive.remove, path)
         for clip in list(self.clips):

@@ -2,10 +2,11 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from roadwitness.recordings.recorder.split_bag import SplitBag
+from roadwitness.recordings.recorder.split_bag import Contents, SplitBag
 from roadwitness.stored import read_json, write_json
 
 FORMAT_VERSION = 1
@@ -33,7 +34,6 @@ class Claim:
 class Clip:
     def __init__(self, folder: Path, claim: Claim | None = None) -> None:
         self.claim = claim or read_json(folder / CLIP_FILE, FORMAT_VERSION, Claim)
-        folder.mkdir(parents=True, exist_ok=True)
         self.bag = SplitBag(folder)
 
     @property
@@ -43,9 +43,9 @@ class Clip:
     def save(self) -> None:
         write_json(self.bag.folder / CLIP_FILE, FORMAT_VERSION, asdict(self.claim), indent=2, durable=True)
 
-    def collect(self, drive: SplitBag, *, ended: bool) -> None:
+    def collect(self, parts: Mapping[Path, Contents], *, ended: bool) -> None:
         """Take the drive's closed parts that the claim reaches."""
-        for path, part in drive.parts.items():
+        for path, part in parts.items():
             target = self.bag.folder / path.name
             if part.start_ns <= self.claim.end_ns and part.end_ns >= self.claim.start_ns and not target.exists():
                 try:
@@ -55,8 +55,7 @@ class Clip:
                     with draft.open("rb+") as file:
                         os.fsync(file.fileno())
                     draft.replace(target)
-                self.bag.add(target)
-                self.bag.write_metadata()
-        if ended or any(part.end_ns > self.claim.end_ns for part in drive.parts.values()):
+        self.bag.refresh()
+        if ended or any(part.end_ns > self.claim.end_ns for part in parts.values()):
             self.claim.complete = True
             self.save()

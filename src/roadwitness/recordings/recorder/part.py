@@ -1,7 +1,8 @@
 """One MCAP file of a split bag."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -62,16 +63,30 @@ def repair(path: Path) -> None:
     """Give a file that was cut off its index and end, which ROS's own tools need. One without a message is removed."""
     draft = path.with_name(f".{path.name}.draft")
     draft.unlink(missing_ok=True)
-    part, count = Part(draft), 0
+    try:
+        with closing(Part(draft)) as part:
+            count = _copy(_whole_records(path), part)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    if not count:
+        path.unlink()
+
+
+def _whole_records(path: Path) -> Iterator[records.McapRecord]:
+    try:
+        yield from mcap_records(path)
+    except OSError:  # The file may be whole, and readable another time.
+        raise
+    except DAMAGE:
+        return
+
+
+def _copy(found: Iterator[records.McapRecord], part: Part) -> int:
     schemas: dict[int, records.Schema] = {}
     known: set[int] = set()
-    found = mcap_records(path)
-    while True:
-        record = None
-        with suppress(*DAMAGE):  # Of reading alone: a disk that fills up must leave the original in place.
-            record = next(found, None)
-        if record is None:
-            break
+    count = 0
+    for record in found:
         if isinstance(record, records.Message):
             part.write(record.channel_id, record.log_time, record.data)
             count += 1
@@ -81,7 +96,4 @@ def repair(path: Path) -> None:
             known.add(record.id)
             schema = schemas[record.schema_id]
             part.add_channel(record.id, record.topic, schema.name, schema.data, record.metadata)
-    part.close()
-    draft.replace(path)
-    if not count:
-        path.unlink()
+    return count

@@ -1,5 +1,6 @@
 """The recorder."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,23 +9,26 @@ from typing import Any
 from platformdirs import user_data_path
 
 from roadwitness.crash.recorded import case_text, sentence
+from roadwitness.errors import InputError
 from roadwitness.graph import topics
-from roadwitness.graph.laps import Laps
 from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.sink import Sink
-from roadwitness.graph.topics import Qos, Topic
-from roadwitness.messages.codec import encode
+from roadwitness.graph.topics import Topic
+from roadwitness.messages.codec import Encoded, encode
 from roadwitness.messages.standard import compressed
 from roadwitness.recordings.recorder.archive import Archive
 from roadwitness.recordings.recorder.clips import ClipEvent
 from roadwitness.recordings.recorder.part import Part
 from roadwitness.recordings.recorder.split_bag import SplitBag
+from roadwitness.recordings.recorder.timeline import Timeline
 from roadwitness.stored import write_text
 from roadwitness.values import nanoseconds
+from roadwitness.values.sensors import Frame
 
 SYNC_S = 0.9  # A tick may come a tenth of a second late.
 RETRY_S = 5.0
 LONGEST_EVENT_S = 20.0
+BAD_FOLDER = (errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EEXIST, errno.ENOENT, errno.ENAMETOOLONG)
 UNRECORDED = (topics.ANNOTATED, topics.ANNOTATED_RAW, topics.DISPARITY, topics.CLOUD, topics.TRAIL, topics.CLOCK)
 
 
@@ -52,23 +56,34 @@ class Recorder(Sink[RecorderParams]):
         self._archive = Archive(params.path)
         self._drive: SplitBag | None = None
         self._part: Part | None = None
-        self._mounts = b""
-        self._laps, self._lap = Laps(), 0
-        self._number = self._part_start_ns = self._newest_ns = self._part_bytes = 0
+        self._mounts, self._timeline = b"", Timeline()
+        self._number = self._part_start_ns = self._part_bytes = 0
         self._now_s = self._synced_s = self._resume_s = 0.0
         self.details["folder"] = str(params.path)
+        with self._surviving_the_disk():  # One that is full or failing must not keep the graph from starting.
+            try:
+                self._archive.refresh()
+            except OSError as error:
+                if error.errno in BAD_FOLDER:
+                    raise InputError(f"Cannot record to {params.path}: {error.strerror}.") from error
+                raise
+
+    def for_waiting(self, topic: Topic[Any], value: Any) -> Any:
+        if isinstance(value, Frame) and value.encoded:
+            return Encoded(value.stamp_ns, bytes(encode(topic, value)))
+        return value
 
     def take(self, topic: Topic[Any], value: Any) -> None:
-        data = bytes(encode(topic, compressed(value) if topic in topics.UNCOMPRESSED else value))
+        data = bytes(encode(topic, compressed(value) if isinstance(value, Frame) else value))
         if topic is topics.TF_STATIC:
             self._mounts = data
         with self._surviving_the_disk():
-            if topic.qos is Qos.SENSOR and self._now_s >= self._resume_s:
-                self._advance(topic, value.stamp_ns)
+            self._advance(topic, value.stamp_ns)
             if self._part:
-                # Mounts and diagnostics may be stamped by another clock, and a result may be from the lap before.
-                own_time = topic.qos is Qos.SENSOR or abs(value.stamp_ns - self._newest_ns) < nanoseconds(RETRY_S)
-                self._part.write(topic, value.stamp_ns if own_time else self._newest_ns, data)
+                self._part.write(topic, self._timeline.place(value.stamp_ns), data)
+                if topic is topics.IMPACTS:  # The power may be about to go.
+                    self._part.sync()
+        with self._surviving_the_disk():
             self._protect(topic, value)
 
     def tick(self, now_s: float) -> None:
@@ -77,16 +92,17 @@ class Recorder(Sink[RecorderParams]):
             self._synced_s = now_s
             with self._surviving_the_disk():
                 self._part.sync()
+                if not self._part.path.exists():  # Deleted or moved by the user.
+                    self._end_part(last=False)
 
     def close(self) -> None:
-        try:
+        with self._surviving_the_disk():
             self._end_part(last=True)
-        finally:
-            self._archive.close()
+        self._archive.close()
 
     @contextmanager
     def _surviving_the_disk(self) -> Iterator[None]:
-        """What was synced stays. A new part is tried after a while, and the next start repairs this one."""
+        """What was synced stays. A new part is tried after a while, and this one is then repaired."""
         try:
             yield
         except OSError as error:
@@ -99,42 +115,39 @@ class Recorder(Sink[RecorderParams]):
 
     def _advance(self, topic: Topic[Any], stamp_ns: int) -> None:
         """The sensors' stamps decide where drives and parts end."""
-        lap = self._laps.of(topic, stamp_ns)
-        if lap > self._lap:
-            self._lap = lap
+        if self._timeline.follow(topic, stamp_ns, self._now_s):
             self._end_part(last=True)
-            self._newest_ns = stamp_ns
-        elif lap < self._lap and stamp_ns - self._newest_ns > nanoseconds(1):
-            return  # The last of the lap before.
-        self._newest_ns = max(self._newest_ns, stamp_ns)
-        if self._part and self._newest_ns - self._part_start_ns >= nanoseconds(self.params.part_s):
+        newest_ns = self._timeline.newest_ns
+        if self._part and newest_ns - self._part_start_ns >= nanoseconds(self.params.part_s):
             self._end_part(last=False)
-        if not self._part:
-            self._start_part()
+        if not self._part and self._timeline.started and self._now_s >= self._resume_s:
+            self._start_part(newest_ns)
 
-    def _start_part(self) -> None:
-        if not self._drive:
-            self._drive, self._number = self._archive.start_drive(self._newest_ns), 0
-        keep_from_ns = self._newest_ns - nanoseconds(self.params.before_s + LONGEST_EVENT_S)
-        room = self._archive.make_room(round(1e9 * self.params.quota_gb), self._part_bytes, keep_from_ns)
+    def _start_part(self, now_ns: int) -> None:
+        archive = self._archive
+        if self._drive and not self._drive.folder.is_dir():
+            self._drive = None
+        keep_from_ns = now_ns - nanoseconds(self.params.before_s + LONGEST_EVENT_S)
+        archive.refresh(self._drive)
+        room = archive.make_room(round(1e9 * self.params.quota_gb), self._part_bytes, self._drive, keep_from_ns)
         self.warning = "" if room else "past the quota, or the disk is full: only the last seconds and impacts are kept"
-        self.details["used_gb"] = f"{self._archive.size / 1e9:.3f}"
+        self.details["used_gb"] = f"{archive.size / 1e9:.3f}"
+        if not self._drive:
+            self._drive, self._number = archive.start_drive(now_ns), 0
         self._number += 1
-        self._part, self._part_start_ns = Part(self._drive.path_of(self._number - 1)), self._newest_ns
+        self._part, self._part_start_ns = Part(self._drive.path_of(self._number - 1)), now_ns
         if self._mounts:  # Each part can then be read without the others.
-            self._part.write(topics.TF_STATIC, self._newest_ns, self._mounts)
+            self._part.write(topics.TF_STATIC, now_ns, self._mounts)
 
     def _end_part(self, *, last: bool) -> None:
-        part, drive, self._part = self._part, self._drive, None
+        part, self._part = self._part, None
         if last:
             self._drive = None
-        if drive and part:
+        if part:
             self._part_bytes = part.size
             part.close()
-            drive.add(part.path)
-            drive.write_metadata()
-        if drive:
-            self._archive.collect(drive, ended=last)
+        if last:
+            self._archive.refresh()
 
     def _protect(self, topic: Topic[Any], value: Any) -> None:
         if topic is topics.WARNINGS:
@@ -143,15 +156,12 @@ class Recorder(Sink[RecorderParams]):
             event = ClipEvent("explanation", value.text, value.cause.maneuver.start_ns)
         elif topic is topics.IMPACTS:
             event = ClipEvent("impact", sentence(value), value.start_ns)
-            if self._part:  # The power may be about to go.
-                self._part.sync()
         else:
             return
         if self._drive:
-            start_ns = event.unix_ns - nanoseconds(self.params.before_s)
-            clip = self._archive.protect(
-                self._drive, event, start_ns, value.stamp_ns + nanoseconds(self.params.after_s)
-            )
+            now_ns = self._timeline.place(value.stamp_ns)
+            start_ns = now_ns - (value.stamp_ns - event.unix_ns) - nanoseconds(self.params.before_s)
+            clip = self._archive.protect(self._drive, event, start_ns, now_ns + nanoseconds(self.params.after_s))
             if topic is topics.IMPACTS:
                 number = sum(event.kind == "impact" for event in clip.claim.events)
                 write_text(clip.bag.folder / f"impact-{number}.yaml", case_text(value), durable=True)

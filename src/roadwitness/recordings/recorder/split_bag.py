@@ -1,6 +1,11 @@
 """A ROS 2 bag of numbered parts, any of which may be added or removed."""
 
+import logging
+import os
+import re
 from collections import Counter
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,15 +17,23 @@ from roadwitness.recordings.bags.writer import FORMAT_VERSION, METADATA_VERSION,
 from roadwitness.recordings.recorder.part import HASH_KEY, QOS_KEY, repair
 from roadwitness.stored import write_text
 
-PARTS = "part_[0-9]*.mcap"
+PART = re.compile(r"part_\d{6,}\.mcap")
+log = logging.getLogger(__name__)
+Key = tuple[str, str, str, str]
 
 
 class Contents(NamedTuple):
     start_ns: int
     end_ns: int
     size: int
-    counts: dict[tuple[str, str, str, str], int]
+    counts: dict[Key, int]
     """By topic, type, QoS and type hash."""
+
+
+@lru_cache(maxsize=256)
+def _shared(key: Key) -> Key:
+    """One copy for the thousands of parts that have it."""
+    return key
 
 
 def _contents(path: Path) -> Contents:
@@ -29,11 +42,19 @@ def _contents(path: Path) -> Contents:
     if not (summary and (statistics := summary.statistics) and statistics.message_count):
         raise ValueError(f"{path} has no index")
     counts = {
-        (c.topic, summary.schemas[c.schema_id].name, c.metadata[QOS_KEY], c.metadata[HASH_KEY]): count
+        _shared((c.topic, summary.schemas[c.schema_id].name, c.metadata[QOS_KEY], c.metadata[HASH_KEY])): count
         for key, count in statistics.channel_message_counts.items()
         for c in [summary.channels[key]]
     }
     return Contents(statistics.message_start_time, statistics.message_end_time, path.stat().st_size, counts)
+
+
+def _repaired_contents(path: Path) -> Contents | None:
+    try:
+        return _contents(path)
+    except (*DAMAGE, OverflowError, MemoryError):  # The end of a cut-off file is read as lengths and offsets.
+        repair(path)
+        return _contents(path) if path.exists() else None
 
 
 def _span(parts: list[Contents]) -> dict[str, Any]:
@@ -46,32 +67,38 @@ def _span(parts: list[Contents]) -> dict[str, Any]:
 
 
 class SplitBag:
-    """Opening one repairs the parts that were cut off."""
-
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.parts: dict[Path, Contents] = {}
-        repaired = [self.add(path) for path in sorted(folder.glob(PARTS))]
-        if self.parts and (any(repaired) or not self._lists(len(self.parts))):
-            self.write_metadata()
-
-    def _lists(self, count: int) -> bool:
-        metadata = self.folder / "metadata.yaml"
-        return metadata.exists() and metadata.read_bytes().count(b".mcap") == 2 * count
+        self._listed: set[str] | None = None
+        self._unreadable: set[str] = set()
 
     def path_of(self, number: int) -> Path:
         return self.folder / f"part_{number:06}.mcap"
 
-    def add(self, path: Path) -> bool:
-        """Take in a closed part, and say whether it had to be repaired."""
-        try:
-            self.parts[path] = _contents(path)
-        except (*DAMAGE, OverflowError, MemoryError):  # The end of a cut-off file is read as lengths and offsets.
-            repair(path)
-            if path.exists():
-                self.parts[path] = _contents(path)
-            return True
-        return False
+    def refresh(self) -> None:
+        """Match the folder, in which no part may be open. One that was cut off is repaired, now or when it can be."""
+        names = set(filter(PART.fullmatch, os.listdir(self.folder)))  # noqa: PTH208  Paths would cost ten times more.
+        if names == self._listed:
+            return
+        known, self.parts = self.parts, {}
+        for path in (self.folder / name for name in sorted(names)):
+            try:
+                if contents := known.get(path) or _repaired_contents(path):
+                    self.parts[path] = contents
+            except DAMAGE as error:
+                if path.name not in self._unreadable:
+                    self._unreadable.add(path.name)
+                    log.warning("%s is left as it is: %s", path, error)
+        with suppress(OSError):  # On a full disk, room has to be made first.
+            if self._listed is None:
+                self._listed = self._in_metadata()
+            if self._listed != {path.name for path in self.parts}:
+                self.write_metadata()
+
+    def _in_metadata(self) -> set[str]:
+        path = self.folder / "metadata.yaml"
+        return set(PART.findall(path.read_text(errors="replace"))) if path.exists() else set()
 
     def remove(self, path: Path) -> None:
         path.unlink(missing_ok=True)
@@ -81,8 +108,9 @@ class SplitBag:
         path = self.folder / "metadata.yaml"
         if not self.parts:
             path.unlink(missing_ok=True)
+            self._listed = set()
             return
-        counts: Counter[tuple[str, str, str, str]] = Counter()
+        counts: Counter[Key] = Counter()
         for part in self.parts.values():
             counts.update(part.counts)
         keys = ("name", "type", QOS_KEY, "type_description_hash")
@@ -105,3 +133,4 @@ class SplitBag:
             "ros_distro": "roadwitness",
         }
         write_text(path, yaml.dump({"rosbag2_bagfile_information": information}, Dumper=yaml.CSafeDumper), durable=True)
+        self._listed = {file.name for file in self.parts}
