@@ -131,7 +131,13 @@ class Domain(AbstractContextManager):
             states = {name: reports[-1][1:] for name, reports in list(self.reports.items()) if reports}
             return "\n".join([str(states), *(process.output()[-3000:] for process in self._processes)])
 
-        return until(lambda: meanwhile() or condition(), outputs)
+        def met():
+            meanwhile()
+            value = condition()
+            assert value or all(process.poll() not in (1, 2) for process in self._processes), outputs()
+            return value
+
+        return until(met, outputs)
 
     def says(self, node, text="", *, level=None, meanwhile=lambda: None):
         """The node's next report with these words and this level."""

@@ -7,4 +7,4 @@ from pathlib import Path
 from roadwitness.ros.program import main
 
 name = Path(sys.argv[0]).name
-sys.exit(main(sys.argv[1:] if name == "graph" else [name, *sys.argv[1:]]))
+main(sys.argv[1:] if name == "graph" else [name, *sys.argv[1:]])

@@ -1,18 +1,26 @@
+import math
 from threading import Event
+from time import time_ns
 
 import pytest
 from dds import until
 from helpers import at, seconds
 
+from roadwitness.drivers.driver import Driver
+from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.graph.inbox import Inbox
 from roadwitness.graph.live import LiveRunner
 from roadwitness.graph.live_join import LiveJoin
 from roadwitness.graph.meter import Meter
 from roadwitness.graph.params import Params
-from roadwitness.graph.source import Deferred
-from roadwitness.graph.stage import Input, Stage
+from roadwitness.graph.source import DamagedSampleError, Deferred
+from roadwitness.graph.stage import Input, Stage, Timing
+from roadwitness.live.arrivals import Arrivals
+from roadwitness.live.workers import DriverWorker
+from roadwitness.messages.codec import encode
 from roadwitness.values.health import Clock, Level
+from roadwitness.values.sensors import Fix, Imu, Velocity
 
 
 class Order(Stage):
@@ -122,3 +130,45 @@ def test_silence_ends_what_is_under_way_unless_the_clock_is_paused(monkeypatch, 
     until(lambda: len(readings) > 20)
     assert len(published) == (0 if paused else 1)
     runner.close()
+
+
+def test_events_do_not_put_off_the_end_of_what_is_under_way(monkeypatch):
+    class Eventful(Order):
+        inputs = (*Order.inputs, Input(topics.MANEUVERS, "motion", Timing.UNAWAITED))
+
+    for name in ("STALL_S", "ENDED_S", "POLL_S"):
+        monkeypatch.setattr(f"roadwitness.graph.live.{name}", 0.05)
+    published, stage = [], Eventful(Params())
+    runner = LiveRunner(
+        [stage], {"order": meter_for(stage)}, lambda *ended: published.append(ended), time_ns, ["order"]
+    )
+    runner.post(topics.MOTION, Clock(at(0)))
+    runner.threads[0].start()
+    until(lambda: runner.post(topics.MANEUVERS, Clock(at(0))) or published)
+    runner.close()
+
+
+def test_a_driver_that_cannot_reconnect_ends_with_its_failure():
+    class Once(Driver):
+        name, reconnects = "once", False
+
+        def samples(self, stopping):
+            yield topics.CLOCK, Clock(0)
+            raise InputError("The file is gone.")
+
+    published = []
+    worker = DriverWorker(Once(Params()), lambda *sample: published.append(sample), None, lambda _: None)
+    worker.run()
+    assert (len(published), worker.failure) == (1, "The file is gone.")
+
+
+def test_zeros_and_infinities_from_another_driver_are_no_readings():
+    arrivals = Arrivals({topic: topic.full_name for topic in topics.TOPICS})
+
+    def arrived(topic, value):
+        return list(arrivals.convert(topic, bytes(encode(topic, value)), 0))[-1][1]
+
+    assert math.isnan(arrived(topics.FIX, Fix(at(0), 0.0, 0.0)).latitude_deg)
+    assert math.isnan(arrived(topics.WHEEL, Velocity(at(0), math.inf)).speed_m_s)
+    with pytest.raises(DamagedSampleError):
+        arrived(topics.IMU, Imu(at(0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)))

@@ -3,7 +3,7 @@ import time
 from pathlib import Path
 
 import pytest
-from dds import LIVE, NODE, message_class
+from dds import LIVE, NODE, free_port, message_class
 from helpers import at, track, tracks
 
 from roadwitness.graph import topics
@@ -17,11 +17,13 @@ ROOT = Path(__file__).parents[2]
 def call(domain, service, name, **fields):
     client = domain.node.create_client(service, name)
     domain.until(client.service_is_ready)
-    while not (future := client.call_async(service.Request(**fields))).done():
-        time.sleep(0.3)
-        if future.done():
-            break
-    return future.result()
+    futures = []
+
+    def ask():  # An answer is lost while the server has yet to discover the client.
+        futures.append(client.call_async(service.Request(**fields)))
+        time.sleep(0.1)
+
+    return domain.until(lambda: next((future.result() for future in futures if future.done()), None), ask)
 
 
 def test_each_node_has_an_executable():
@@ -47,6 +49,24 @@ def test_parameters_are_described_and_come_from_a_profile_and_from_ros(domain):
         "read-only"
         in call(domain, SetParameters, "/roadwitness/risk/set_parameters", parameters=change).results[0].reason
     )
+
+
+def test_a_cameras_password_is_in_no_parameter_report_or_log(domain):
+    from rcl_interfaces.srv import GetParameters
+
+    node = domain.start(
+        *NODE, "camera", f"--set=camera.source=rtsp://me:secret@127.0.0.1:{free_port()}/road?key=secret"
+    )
+    report = domain.says("camera", "No video", level=2)
+    (source,) = call(domain, GetParameters, "/roadwitness/camera/get_parameters", names=["source"]).values
+    assert source.string_value.startswith("rtsp://127.0.0.1:")
+    logs = [path.read_text() for path in domain.folder.glob("*.log")]
+    assert "secret" not in str([source.string_value, report, node.output(), logs])
+
+
+def test_a_replay_says_which_nodes_it_waits_for(domain, kitti_drive):
+    domain.start(*NODE, "replay", "ego", f"--set=replay.recording={kitti_drive('0005')}")
+    assert domain.says("replay", "waits", level=1)[3]["missing_nodes"].startswith("detector, depth, tracker")
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def dashcam(tmp_path_factory, shared, vehicle_model):
             f"gps.device={folder}/gps",
         ]
         settings += ["imu.calibration_s=0.5", f"foxglove.port={free_port()}", "live.min_rate_hz=1"]
+        settings += ["detector.backend=auto"]
         # As in a shell that has sourced ROS, and without the tests' own switches.
         env = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_LOCALHOST_ONLY": "0", "CI": ""}
         env["PYTHONPATH"] = os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])
@@ -139,7 +140,7 @@ def kill_and_watch(domain, graph, name, risks):
     domain.more(risks, 10)
 
 
-@pytest.mark.parametrize("names", [("depth", "explainer"), pytest.param(None, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("names", [("depth",), pytest.param(None, marks=pytest.mark.slow)])
 def test_a_killed_node_is_reported_and_started_again(domain, kitti_drive, vehicle_model, names):
     risks, measurements = domain.values(topics.RISKS), domain.values(topics.MEASUREMENTS)
     graph = domain.live(

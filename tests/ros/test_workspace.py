@@ -62,6 +62,8 @@ def test_the_installed_executables_run_without_the_sources(domain, workspace, ki
     assert {path.name for path in programs.iterdir()} >= {*NODES, "graph"}
     where = "import roadwitness, roadwitness_msgs; print(roadwitness.__file__, roadwitness_msgs.__file__)"
     assert subprocess.check_output([enter, "python", "-c", where], text=True).count(str(workspace)) == 2
+    system_python = Path(sys.base_prefix, "bin", "python{}.{}".format(*sys.version_info))  # As `ros2 launch` has.
+    subprocess.run([enter, system_python, "-c", "import roadwitness.live.plan"], check=True)
     risks = domain.values(topics.RISKS)
     domain.start(enter, programs / "risk")
     others = [name for name, node in NODES.items() if hasattr(node, "stateless") and name != "risk"]

@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 from threading import Event
+from typing import NoReturn
 
 from roadwitness.errors import InputError, printable
 from roadwitness.live.plan import Choices, default_model_folder, plan
@@ -16,9 +17,9 @@ logging.basicConfig(format="%(message)s")
 logging.getLogger("roadwitness").setLevel(logging.INFO)
 
 
-def run_live(profile: str, config: Path | None, assignments: list[str], ros_arguments: list[str]) -> int:
+def run_live(profile: str, config: Path | None, assignments: list[str], ros_arguments: list[str]) -> NoReturn:
     from roadwitness.live.supervisor import supervise
-    from roadwitness.ros.program import run_nodes
+    from roadwitness.ros.program import leave, run_nodes
     from roadwitness.views.foxglove import FoxgloveParams
 
     if ros_arguments and ros_arguments[0] != "--ros-args":
@@ -29,8 +30,8 @@ def run_live(profile: str, config: Path | None, assignments: list[str], ros_argu
     if graph.live.foxglove:
         log.info("Foxglove: %s", section(choices.settings, FoxgloveParams).url)
     if graph.live.separate:
-        return supervise(graph, ros_arguments)
-    return run_nodes([*graph.processes[0], *graph.arguments, *graph.ros_arguments, *ros_arguments])
+        leave(supervise(graph, ros_arguments))
+    leave(run_nodes([*graph.processes[0], *graph.arguments, *graph.ros_arguments, *ros_arguments]))
 
 
 def run_view(result: Path, rate: float, start_s: float, assignments: list[str]) -> None:

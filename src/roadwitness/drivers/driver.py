@@ -22,6 +22,7 @@ class Driver(Generic[P]):
     name: ClassVar[str]
     params_type: ClassVar[type[Params]]
     outputs: ClassVar[tuple[Topic[Any], ...]]
+    reconnects: ClassVar[bool] = True
 
     def __init__(self, params: P) -> None:
         self.params = params

@@ -28,9 +28,10 @@ def _limit(topic: Topic[Any]) -> int:
 
 @dataclass
 class _Quiet:
-    """Since when a join has had no input, by the wall clock and by the graph's."""
+    """Since when a join has had no steady input, by the wall clock and by the graph's."""
 
     pushes: int = 0
+    steady_pushes: int = 0
     since_s: float = 0.0
     since_ns: int = 0
     ended: bool = True
@@ -105,12 +106,14 @@ class LiveRunner:
     def _mind_silence(self, join: LiveJoin, quiet: _Quiet, now_s: float) -> None:
         """When every input stops, what is under way ends, as at the end of a recording. A paused bag stops the clock.
 
-        A stage further down waits a little longer, because what ends above it is its input.
+        A stage further down waits a little longer, because what ends above it is its input. Such an event does not
+        start its wait again.
         """
         now_ns = self._now_ns()
-        if join.pushes != quiet.pushes or now_ns < quiet.since_ns or not quiet.since_ns:
-            quiet.ended &= join.pushes == quiet.pushes
-            quiet.pushes, quiet.since_s, quiet.since_ns = join.pushes, now_s, now_ns
+        quiet.ended &= join.pushes == quiet.pushes
+        quiet.pushes = join.pushes
+        if join.steady_pushes != quiet.steady_pushes or now_ns < quiet.since_ns or not quiet.since_ns:
+            quiet.steady_pushes, quiet.since_s, quiet.since_ns = join.steady_pushes, now_s, now_ns
         elif not quiet.ended and now_s - quiet.since_s > STALL_S:
             ended_s = ENDED_S + ENDED_STEP_S * self._order.index(join.stage.name)
             quiet.ended = now_s - quiet.since_s > ended_s and now_ns - quiet.since_ns > nanoseconds(ENDED_S)

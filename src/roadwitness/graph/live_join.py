@@ -46,7 +46,7 @@ class LiveJoin(Join):
     def __init__(self, stage: Stage[Any], meter: Meter) -> None:
         super().__init__(stage)
         self.meter, self.dropped = meter, meter.dropped
-        self.pushes = 0
+        self.pushes = self.steady_pushes = 0
         self._motion_steps_ns: deque[int] = deque(maxlen=3)
 
     def push(self, topic: Topic[Any], value: Stamped) -> Iterable[Published]:
@@ -55,6 +55,7 @@ class LiveJoin(Join):
                 self._clear()
             return ()
         self.pushes += 1
+        self.steady_pushes += topic in self.meter.inputs
         if topic is topics.MOTION and value.stamp_ns > self._newest_ns.get(topic, value.stamp_ns):
             self._motion_steps_ns.append(value.stamp_ns - self._newest_ns[topic])
         with guarded(self.stage, self.meter):

@@ -1,5 +1,6 @@
 """Messages from other processes as the values that stages take."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -12,8 +13,9 @@ from roadwitness.messages import diagnostic, incoming
 from roadwitness.messages.codec import Encoded, decode_result
 from roadwitness.messages.typestore import STORE
 from roadwitness.recordings.bags.pictures import Pictures
+from roadwitness.recordings.tidy import _fault
 from roadwitness.values.frames import Mounts
-from roadwitness.values.sensors import IMU_FRAME, Transform, Transforms
+from roadwitness.values.sensors import IMU_FRAME, Fix, Transform, Transforms, Velocity
 
 NO_TURN = (0.0, 0.0, 0.0, 1.0)
 CAMERA_FRAMES = {topic: frame_id for frame_id, pair in topics.CAMERAS.items() for topic in pair}
@@ -23,6 +25,16 @@ SENSORS = {
     topics.VELOCITY: incoming.velocity,
     topics.WHEEL: incoming.velocity,
 }
+
+
+def _checked(topic: Topic[Any], value: Any) -> Any:
+    """As a recording's samples are. Some drivers give zeros while they have no reading."""
+    fault = _fault(topics.VELOCITY if topic is topics.WHEEL else topic, value)
+    if fault == "not_a_reading" and topic is topics.IMU:
+        raise DamagedSampleError("it holds no possible reading")
+    if fault == "not_a_reading":
+        return Velocity(value.stamp_ns, math.nan)
+    return Fix(value.stamp_ns, math.nan, math.nan) if fault == "no_fix" else value
 
 
 class Arrivals:
@@ -68,7 +80,7 @@ class Arrivals:
             self._frames[frame_id] = theirs
             yield topics.TF_STATIC, self.with_mounts(Transforms(0, ()))
         if topic in SENSORS:
-            yield topic, SENSORS[topic](message, stamp_ns)
+            yield topic, _checked(topic, SENSORS[topic](message, stamp_ns))
         elif topic in self._pictures:
             for picture in self._pictures[topic].add(message, stamp_ns):
                 if isinstance(picture, Skipped):

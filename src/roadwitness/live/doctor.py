@@ -20,6 +20,7 @@ from roadwitness.live.requirements import require_ros
 from roadwitness.perception.detection.stage import Detector
 from roadwitness.pipeline.nodes import LiveParams, Member
 from roadwitness.pipeline.settings import Setting, resolve, section
+from roadwitness.pipeline.stages import STAGES
 from roadwitness.recordings.recorder.sink import RecorderParams
 
 FINE, DOUBT, FAULT = "ok", "note", "FIX"
@@ -41,6 +42,7 @@ def examine(settings: Sequence[Setting]) -> Iterator[tuple[str, str, str]]:
         "ROS": _ros,
         "network": partial(_network, live),
         "detector": lambda: _detector(member("detector"), live),
+        "stages": partial(_stages, member),
     }
     checks |= {name: partial(_driver, name, member) for name in driver_names(live)}
     sinks = [name for name, wanted in (("foxglove", live.foxglove), ("alert", live.alert)) if wanted]
@@ -82,6 +84,13 @@ def _detector(detector: Member, live: LiveParams) -> Finding:
     return FINE, text
 
 
+def _stages(member: Maker) -> Finding:
+    for name in STAGES:
+        if name != Detector.name:
+            member(name)
+    return FINE, "Their parameters and fitted models load."
+
+
 def _driver(name: str, member: Maker) -> Finding:
     driver = member(name)
     assert isinstance(driver, Driver)
@@ -106,11 +115,14 @@ def _sink(name: str, member: Maker) -> Finding:
     sink = member(name)
     assert isinstance(sink, Sink)
     sink.close()
+    if sink.warning:
+        return FAULT, sink.warning
     return FINE, ", ".join(sink.details.values()) or "ready"
 
 
 def _recorder(member: Maker, params: RecorderParams) -> Finding:
-    _sink("recorder", member)
+    if (finding := _sink("recorder", member))[0] == FAULT:
+        return finding
     free_gb = shutil.disk_usage(params.path).free / 1e9
     text = f"{params.path} has {free_gb:.1f} GB free, for a quota of {params.quota_gb:g}."
     return FINE if free_gb >= params.quota_gb else DOUBT, text

@@ -31,8 +31,14 @@
   <!-- Room for messages is taken as they come. By default each of a node's many endpoints reserves it for 100. -->
   <data_writer profile_name="writer" is_default_profile="true">
     <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
+    <!-- A raw image overflows a stock socket buffer. What is lost has to be sent again before the next image. -->
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>20000000</nanosec></heartbeatPeriod>
+      <nackResponseDelay><sec>0</sec><nanosec>0</nanosec></nackResponseDelay>
+    </times>
   </data_writer>
   <data_reader profile_name="reader" is_default_profile="true">
     <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
+    <times><heartbeatResponseDelay><sec>0</sec><nanosec>0</nanosec></heartbeatResponseDelay></times>
   </data_reader>
 </profiles>

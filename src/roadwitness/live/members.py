@@ -29,7 +29,7 @@ def build_member(name: str, params: Params, settings: Sequence[Setting]) -> Memb
 
 def inputs_of(member: Member) -> list[Topic[Any]]:
     if isinstance(member, Driver):
-        return []
+        return list(member.inputs) if isinstance(member, ReplayDriver) else []
     if isinstance(member, Sink):
         return list(member.inputs)
     unused = (

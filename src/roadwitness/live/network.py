@@ -11,6 +11,7 @@ CYCLONE_LOOPBACK = (
     "</General><Discovery><ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>64</MaxAutoParticipantIndex>"
     "<Peers><Peer address='127.0.0.1'/></Peers></Discovery>"
 )
+FAST_DDS_2 = ("humble", "iron", "jazzy")
 REACHING_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY", "FASTDDS_BUILTIN_TRANSPORTS")
 
 
@@ -22,10 +23,12 @@ def confined(live: LiveParams) -> dict[str, str]:
     """
     if live.network == "open":
         return dict(os.environ)
-    return {name: value for name, value in os.environ.items() if name not in REACHING_OUT} | {
+    kept = {name: value for name, value in os.environ.items() if name not in REACHING_OUT}
+    if (os.environ.get("ROS_DISTRO") or "jazzy") not in FAST_DDS_2:  # It would reject the profile, and stay open.
+        return kept | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    return kept | {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "FASTRTPS_DEFAULT_PROFILES_FILE": str(LOOPBACK_PROFILE),
-        "FASTDDS_DEFAULT_PROFILES_FILE": str(LOOPBACK_PROFILE),
         "CYCLONEDDS_URI": CYCLONE_LOOPBACK,
     }
 

@@ -10,7 +10,7 @@ from platformdirs import user_data_path
 from roadwitness.drivers.catalog import DRIVERS
 from roadwitness.drivers.replay import ReplayParams
 from roadwitness.errors import InputError
-from roadwitness.perception.detection.card import CARD_FILE
+from roadwitness.perception.detection.card import CARD_FILE, ModelCard
 from roadwitness.perception.detection.stage import DetectorParams
 from roadwitness.pipeline.nodes import LiveParams
 from roadwitness.pipeline.settings import Setting, from_assignments, from_mapping, from_profile, resolve, section
@@ -59,6 +59,11 @@ def vehicle_detector(params: DetectorParams) -> DetectorParams:
             f"Live sensors need a prepared detector, and {folder} is none. Make one with `roadwitness model`, on any "
             "computer, and name its folder with --model or detector.model."
         )
+    if params.backend == "onnxruntime" and not ModelCard.read(folder).file.endswith(".onnx"):
+        raise InputError(
+            f"{folder} was prepared for OpenVINO, but detector.backend is onnxruntime. Prepare it with this profile, "
+            "as in `roadwitness model pi_dashcam`, or set detector.backend=auto."
+        )
     return params.model_copy(update={"model": str(folder), "streams": 1})
 
 
@@ -76,9 +81,13 @@ class Plan:
     processes: list[list[str]]
     """The nodes of each."""
     arguments: list[str]
-    """For every process."""
     live: LiveParams
     replaying: bool
+
+    def arguments_for(self, nodes: Sequence[str]) -> list[str]:
+        """A camera's URL may hold a password, so it goes only to the process that needs it."""
+        own = tuple(f"--set={node}." for node in nodes)
+        return [text for text in self.arguments if "://" not in text or text.startswith(("--config", *own))]
 
     @property
     def ros_arguments(self) -> list[str]:

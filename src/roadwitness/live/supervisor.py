@@ -24,8 +24,9 @@ def supervise(plan: Plan, ros_arguments: Sequence[str]) -> int:
     """The exit status. A process that dies is started again."""
 
     def start(nodes: list[str]) -> subprocess.Popen[bytes]:
-        command = [sys.executable, "-m", "roadwitness.ros", *nodes, "--until-stdin-closes", *plan.arguments]
-        return subprocess.Popen([*command, *plan.ros_arguments, *ros_arguments], stdin=subprocess.PIPE)
+        command = [sys.executable, "-m", "roadwitness.ros", *nodes, "--until-stdin-closes"]
+        arguments = [*plan.arguments_for(nodes), *plan.ros_arguments, *ros_arguments]
+        return subprocess.Popen([*command, *arguments], stdin=subprocess.PIPE)
 
     stopping = Event()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -31,24 +31,26 @@ class DriverWorker(Thread):
         self._driver, self._publish, self._meter, self._prepare = driver, publish, meter, prepare
 
     def run(self) -> None:
-        self._prepare(self.stopping)
         while not self.stopping.is_set():
             try:
-                for topic, value in self._driver.samples(self.stopping):
-                    if self.failure:
-                        self.failure = ""
-                        self._meter.tell("connection", Level.OK, "connected again")
-                    self._publish(topic, value)
-            except (DeviceError, InputError) as error:
-                self.failure = str(error)
+                self._connect()
             except Exception as error:
-                if self.failure != repr(error):
+                known = isinstance(error, DeviceError | InputError)
+                if not known and self.failure != repr(error):
                     log.exception("%s failed.", self._driver.name)
-                self.failure = repr(error)
-            else:
-                self.failure = "has played to its end"
-                return
-            self.stopping.wait(RECONNECT_S)
+                self.failure = str(error) if known else repr(error)
+                if self._driver.reconnects:
+                    self.stopping.wait(RECONNECT_S)
+                    continue
+            return
+
+    def _connect(self) -> None:
+        self._prepare(self.stopping)
+        for topic, value in self._driver.samples(self.stopping):
+            if self.failure:
+                self.failure = ""
+                self._meter.tell("connection", Level.OK, "connected again")
+            self._publish(topic, value)
 
 
 class SinkWorker(Thread):

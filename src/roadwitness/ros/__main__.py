@@ -2,4 +2,4 @@ import sys
 
 from roadwitness.ros.program import main
 
-sys.exit(main(sys.argv[1:]))
+main(sys.argv[1:])

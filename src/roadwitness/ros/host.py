@@ -14,7 +14,6 @@ import rclpy
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
-from rosbags.serde import SerdeError
 
 from roadwitness.drivers.driver import Driver
 from roadwitness.drivers.replay import ReplayDriver
@@ -23,7 +22,6 @@ from roadwitness.graph import topics
 from roadwitness.graph.live import LiveRunner
 from roadwitness.graph.meter import Meter
 from roadwitness.graph.sink import Sink
-from roadwitness.graph.source import DamagedSampleError
 from roadwitness.graph.stage import Stage
 from roadwitness.graph.topics import Topic
 from roadwitness.live.arrivals import Arrivals
@@ -97,7 +95,7 @@ class Host:
         }
 
         own = [node.get_fully_qualified_name() for node in nodes.values()]
-        watching = not nodes.keys().isdisjoint(WATCHERS) and not nodes.keys() >= set(WATCHERS)
+        watching = not nodes.keys().isdisjoint(WATCHERS) and not nodes.keys() >= STAGES.keys()
         self._watch = Watch(self._first.get_namespace(), own) if watching else None
         self._diagnostics, self._said = Outlet(self._first, [topics.DIAGNOSTICS]), Repeats()
         takers = {topic: readers[0].node for topic, readers in self._readers.items()}
@@ -139,6 +137,8 @@ class Host:
                     return 1  # Whatever started the process starts it again.
                 self._adapt(subscriptions=tick % ADAPT_TICKS == 0)
                 self._report(due=tick % REPORT_TICKS == 0)
+            if replay and replay.failure:
+                raise InputError(f"The replay broke off: {replay.failure}")
             return 0
         finally:
             self._finish()
@@ -161,8 +161,11 @@ class Host:
         if isinstance(hosted.member, ReplayDriver):
             for topic in hosted.member.image_topics():
                 hosted.outlet.advertise(topic)
-            awaited = [stage.outputs[0] for stage in hosted.member.stages(STAGES.values())]
-            hosted.outlet.await_listeners(awaited, stopping)
+            awaited = {stage.name: stage.outputs[0] for stage in hosted.member.stages(STAGES.values())}
+            for missing in hosted.outlet.await_listeners(awaited, stopping):
+                hosted.member.details["missing_nodes"] = ", ".join(missing)
+                hosted.member.warning = "waits up to a minute for the other nodes" if missing else ""
+            hosted.member.warning = ""
 
     def _from_dds(self, form: Topic[Any], data: bytes) -> None:
         try:
@@ -171,7 +174,7 @@ class Host:
                     if self._watch and topic is topics.DIAGNOSTICS:
                         self._watch.hear(value)
                     self._take_in(topic, value)
-        except (DamagedSampleError, SerdeError, ValueError) as error:
+        except Exception as error:  # Whatever another program sends must not end the graph.
             for reader in self._readers.get(topics.OTHER_FORMS.get(form, form), ()):
                 reader.meter.dropped["damaged"] += 1
                 reader.meter.tell("damaged", Level.WARN, f"cannot decode {reader.node.name_of(form)}: {error}")
@@ -203,12 +206,14 @@ class Host:
             reader.meter.heard(topic, value.stamp_ns)
             if sink := self._sinks.get(reader.member.name):
                 sink.post(topic, value)
+            elif isinstance(reader.member, ReplayDriver):
+                reader.member.answered.set()
 
     def _is_read(self, topic: Topic[Any]) -> bool:
         return any(
             topic in self._sinks[member.name].wants
             if isinstance(member, Sink)
-            else isinstance(member, Stage) and (bool(member.wanted) or not member.on_demand)
+            else not (isinstance(member, Stage) and member.on_demand and not member.wanted)
             for member in (reader.member for reader in self._readers.get(topic, ()))
         )
 
@@ -224,8 +229,10 @@ class Host:
         """A change is published at once, and logged."""
         statuses = [*map(self._status, self._hosted), *(self._watch.stale() if self._watch else ())]
         news = self._said.news(statuses)
-        if ReplayDriver.name not in self._drivers or not self._hosted[0].member.warning:
-            for status in self._said.worth_logging(news):
+        # Before and after a replay every input is silent, and only the replay has something to say.
+        idle = ReplayDriver.name in self._drivers and self._hosted[0].member.warning
+        for status in self._said.worth_logging(news):
+            if not idle or status is statuses[0]:
                 self._first.log(status)
         if due or news:
             self._diagnostics.send(topics.DIAGNOSTICS, Diagnostics(self._first.now_ns(), tuple(statuses)))

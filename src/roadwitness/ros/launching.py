@@ -51,7 +51,8 @@ def _start(context: Any, switches: dict[str, str]) -> list[Any]:
         Choices.of(given["profile"], Path(given["config"]).expanduser() if given["config"] else None, assignments)
     )
     actions = [
-        _process(nodes, [*graph.arguments, *graph.ros_arguments], given["namespace"]) for nodes in graph.processes
+        _process(nodes, [*graph.arguments_for(nodes), *graph.ros_arguments], given["namespace"])
+        for nodes in graph.processes
     ]
     if given["rviz"] == "true":
         arguments = ["-d", str(CONFIG / "roadwitness.rviz"), *graph.ros_arguments]

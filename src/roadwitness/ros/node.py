@@ -15,6 +15,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from roadwitness.drivers.camera.sources import shown
 from roadwitness.drivers.clock import now_ns
 from roadwitness.errors import printable
 from roadwitness.graph import topics
@@ -77,6 +78,8 @@ class MemberNode(Node):  # type: ignore[misc]
         params = resolve([*settings, *given], [name])[name]
         for key, field in fields.items():
             value = getattr(params, key)
+            if key.endswith("source"):  # A camera's URL may hold a password.
+                value = shown(value)
             self.declare_parameter(key, value, _descriptor(field, value), ignore_override=True)
         return params
 

@@ -1,6 +1,6 @@
 """Publishing on DDS."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from threading import Event
 from time import monotonic
 from typing import Any
@@ -35,9 +35,9 @@ class Outlet:
     def has_subscribers(self, topic: Topic[Any]) -> bool:
         return topic in self._publishers and self._publishers[topic].get_subscription_count() > 0
 
-    def await_listeners(self, signs: Iterable[Topic[Any]], stopping: Event) -> None:
-        """Wait until each of `signs` has a publisher, and discovery has nothing new to tell."""
-        node, names = self._node, list(map(self._node.name_of, signs))
+    def await_listeners(self, signs: Mapping[str, Topic[Any]], stopping: Event) -> Iterator[list[str]]:
+        """Wait until each of `signs` has a publisher, and discovery has nothing new to tell. Yields the missing."""
+        node, names = self._node, list(map(self._node.name_of, signs.values()))
         started_s = changed_s = monotonic()
         seen: object = None
         while monotonic() - started_s < LONGEST_WAIT_S and not stopping.wait(POLL_S):
@@ -47,7 +47,8 @@ class Outlet:
                 [each.get_subscription_count() for each in self._publishers.values()],
                 len(node.get_node_names()),
             )
-            if state != seen or not all(publishers for publishers, _ in counts):
+            yield (missing := [key for key, (publishers, _) in zip(signs, counts, strict=True) if not publishers])
+            if state != seen or missing:
                 seen, changed_s = state, monotonic()
             elif monotonic() - changed_s > SETTLED_S:
                 return

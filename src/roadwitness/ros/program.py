@@ -1,26 +1,39 @@
 """The program behind every executable: one or more nodes in one process."""
 
 import argparse
+import atexit
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
+from typing import NoReturn
 
 from roadwitness.errors import InputError, printable
 from roadwitness.live.requirements import require_ros
 from roadwitness.process import prepare_process, spare_memory
 
 
-def main(arguments: Sequence[str]) -> int:
-    """The exit status."""
+def main(arguments: Sequence[str]) -> NoReturn:
     prepare_process()
     try:
-        return run_nodes(arguments)
+        leave(run_nodes(arguments))
+    except KeyboardInterrupt:  # While it was starting.
+        leave(0)
     except InputError as error:
         print(f"roadwitness: {printable(str(error))}", file=sys.stderr)
-        return 2
+        leave(2)
+
+
+def leave(status: int) -> NoReturn:
+    """Without the libraries' destructors, which can hang on their own threads, or on one that is stuck in a device."""
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(status)
 
 
 def run_nodes(arguments: Sequence[str]) -> int:

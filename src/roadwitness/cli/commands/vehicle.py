@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from roadwitness.cli.options import Config, Force, Model, Set, folder
+from roadwitness.errors import InputError
 
 app = typer.Typer()
 PROFILE_HELP = "pi_dashcam, stereo_rig, or a parameter file of your own."
@@ -39,9 +40,11 @@ def live(
     """Run the ROS 2 graph. ROS's own arguments go last, after `-- --ros-args`."""
     from roadwitness.cli.live import run_live
 
+    if (rate or loop) and not (replay or any(text.startswith("replay.") for text in assignments or ())):
+        raise InputError("--rate and --loop go with --replay.")
     options: dict[str, object] = {"replay.recording": replay, "replay.rate": rate, "replay.loop": loop}
     options |= {"detector.model": model, "live.record": record, "live.foxglove": foxglove, "live.separate": separate}
-    raise typer.Exit(run_live(profile, config, _assignments(assignments, options), context.args))
+    run_live(profile, config, _assignments(assignments, options), context.args)
 
 
 @app.command()

@@ -69,7 +69,9 @@ class Archive:
             if not self._lock.is_locked:
                 self._lock.acquire(blocking=False)
         except Timeout as error:
-            raise InputError(f"Another recorder is writing to {self.folder}. recorder.folder chooses another.") from error
+            raise InputError(
+                f"Another recorder is writing to {self.folder}. recorder.folder chooses another."
+            ) from error
 
     def _read_clip(self, path: Path) -> Clip | None:
         if path not in self._unreadable:
@@ -139,7 +141,9 @@ class Archive:
                 drive.folder.rmdir()
         return room
 
-    def _expendable(self, current: SplitBag | None, keep_from_ns: int, changed: set[SplitBag]) -> Iterator[Callable[[], None]]:
+    def _expendable(
+        self, current: SplitBag | None, keep_from_ns: int, changed: set[SplitBag]
+    ) -> Iterator[Callable[[], None]]:
         """Calm footage, oldest first; then clips, oldest first; never the clip of an impact."""
         for drive in self.drives:
             for path, part in list(drive.parts.items()):
