@@ -2,7 +2,7 @@
 
 python benchmarks/intention.py [--seed 0] [--sequences 0000 ...] [--no-pixels] [--model dbn.json]
 
-Truth is each object's own sideways travel over the next second. Constants were chosen on the TUNING sequences alone.
+Truth is each object's own sideways travel over the next second. The tracker's constants were searched on TUNING.
 """
 
 import argparse
@@ -186,7 +186,7 @@ def main() -> None:
         warnings["RRC boxes, one camera"] += assess(sequence, follow(sequence.detected_boxes()), RiskStage(params))[1]
     table("All sequences", truth, methods, list(truth.travel))
     if held_out := [key for key in truth.travel if key[0] in MEASURING]:
-        table("Not used for tuning", truth, methods, held_out)
+        table("The other six sequences", truth, methods, held_out)
     if not options.no_pixels:
         pixels, seen = Truth([Sequence(name) for name, _ in DRIVES.values()]), {}
         for number, (name, _) in DRIVES.items():
