@@ -8,6 +8,7 @@ The network is fitted on other scenarios (simulator/scenarios.py). Thresholds we
 import argparse
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -59,7 +60,7 @@ class Score:
         if trial.is_conflict:
             self.leads_s.append(max(drive.world.impact_s - trial.warned_s(alarms, latency_s), 0))
 
-    def counts(self, families: object, *, conflicts: bool) -> list[str]:
+    def counts(self, families: Iterable[str], *, conflicts: bool) -> list[str]:
         """Conflicts warned in time, or safe cases warned: by the product, and by the plain threshold."""
         passed = np.array([item for family in families for item in self.passed[family, conflicts]])
         return [f"{count}/{len(passed)} ({count / len(passed):.1%})" for count in (passed == conflicts).sum(axis=0)]

@@ -14,7 +14,7 @@ from roadwitness.values.objects import SIZES, Tracks
 
 TIMES_S = np.linspace(0, 8, 41)
 NEVER_S = 99.0
-SETTLING_S = 1.0
+SETTLING_S = 1.0  # In about this time, the sideways speed of a lane change dies away.
 LENGTHWISE_COS2 = (0.5, 0.8)  # From 45° to 27° off the path.
 VOUCHED_BRAKING = 1.2
 SLOW_M_S = 1.5

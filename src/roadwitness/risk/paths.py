@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from roadwitness.risk.approach import Approach, travel_m
+from roadwitness.risk.approach import SETTLING_S, Approach, travel_m
 from roadwitness.values import Array
 
 STEP_S = 0.5
 TIMES_S = np.arange(1, 11) * STEP_S
 SIDEWAYS_M_S = 0.5  # From this speed on, travel over a second counts as left or right.
-FRONT_SETTLING_S = 1.0
 
 
 def predicted_paths(near: Approach, *, over_ground: bool) -> Array:
@@ -22,7 +21,7 @@ def predicted_paths(near: Approach, *, over_ground: bool) -> Array:
     paths = np.empty((len(vx), 3, len(TIMES_S), 2))
     paths[..., 0] = travel_m(vx, near.braking_m_s2, TIMES_S, stops=over_ground)[:, None]
     paths[:, 0, :, 1] = np.maximum(vy, least_m_s)[:, None] * TIMES_S
-    settling_s = -FRONT_SETTLING_S * np.expm1(-TIMES_S / FRONT_SETTLING_S)
+    settling_s = -SETTLING_S * np.expm1(-TIMES_S / SETTLING_S)
     paths[:, 1, :, 1] = np.minimum(np.maximum(vy, -SIDEWAYS_M_S), SIDEWAYS_M_S)[:, None] * settling_s
     paths[:, 2, :, 1] = np.minimum(vy, -least_m_s)[:, None] * TIMES_S
     return paths + near.position_m[:, None, None]

@@ -23,7 +23,7 @@ DUPLICATE_SHARE = 0.85
 REPEAT_IOU, RIDER_SHARE = 0.45, 0.55
 FROZEN_S, MOVING_M_S = 0.25, 1.0  # A picture that stays the same while the vehicle moves is a frozen camera's.
 LIT = 0.55
-SLOW_COAST = 2.5
+SLOW_COAST = 2.5  # Times `coast_s`: the longest time between frames that one miss may still bridge.
 
 
 class TrackerParams(Params):
@@ -54,7 +54,7 @@ class Tracker(Stage[TrackerParams]):
     def on_measurements(self, frame: Measurements) -> Iterator[Published]:
         viewpoint, ego = frame.viewpoint, self._odometry
         tracks = self._tracks  # `compress`, `take` and `put` move whole records, far quicker than indexing does.
-        self.step = step = ego.advance(frame.stamp_ns, frame.turn_rad)
+        self.step = step = ego.advance(frame.stamp_ns, frame.turn_rad)  # Training follows the vehicle by it.
         if frame.unchanged_s > FROZEN_S and ego.speed_m_s > MOVING_M_S:
             frame = replace(frame, view=View("stale"), objects=())
         table.predict(tracks, step, viewpoint)
