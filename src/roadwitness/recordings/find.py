@@ -1,6 +1,5 @@
 """Recognising what a path holds: one recording, or a folder or archive of many."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,40 +9,25 @@ from roadwitness.errors import InputError
 from roadwitness.graph.source import UNREADABLE, Skipped
 from roadwitness.recordings import bdd
 from roadwitness.recordings.files import Place, children, open_zip, parent, read_head, stem, suffix
-from roadwitness.recordings.footage.footage import Footage, with_logs
+from roadwitness.recordings.footage.companions import SECOND_SENSOR, Companions, owners
 from roadwitness.recordings.footage.frames import open_frames
 from roadwitness.recordings.images import IMAGE_SUFFIXES
 from roadwitness.recordings.kitti import raw, sequences
 from roadwitness.recordings.limits import MAX_FOLDER_DEPTH
 from roadwitness.recordings.logs.find import LOG_SUFFIXES, open_log
-from roadwitness.recordings.logs.log import Log, Sensors, are_one_recording, overlap
+from roadwitness.recordings.logs.log import Log, are_one_recording
+from roadwitness.recordings.logs.sensors import Sensors
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import Recording
 
 VIDEO_SUFFIXES = (
-    ".mov",
-    ".mp4",
-    ".m4v",
-    ".avi",
-    ".mkv",
-    ".webm",
-    ".ts",
-    ".mts",
-    ".mpg",
-    ".flv",
-    ".wmv",
-    ".3gp",
-    ".h264",
-    ".264",
-    ".h265",
-    ".hevc",
+    *(".mov", ".mp4", ".m4v", ".avi", ".mkv", ".webm", ".ts", ".mts", ".mpg", ".flv", ".wmv", ".3gp"),
+    *(".h264", ".264", ".h265", ".hevc", ".mjpeg", ".mjpg"),
 )
 BAG_ENDINGS = (".bag", ".mcap", ".db3", ".mcap.zstd", ".db3.zstd", ".bag.active")
 BAG_SIGNATURES = (b"#ROSBAG", b"\x89MCAP", b"SQLite format 3")
 MAX_LOGS_OF_ONE_EXPORT = 30
 MIN_FRAMES_IN_A_COLLECTION = 2
-# Files in a phone's export that repeat one of its sensors.
-SECOND_SENSOR = re.compile("uncalibrated|^watch[a-z]|^headphone", re.IGNORECASE)
 READABLE = (
     "KITTI, BDD100K, videos, folders of frames, ROS bags, NMEA, GPX, and tables with a time and IMU or GPS columns"
 )
@@ -160,7 +144,7 @@ class _Finder:
             for place in (*videos, *bags, *archives):
                 yield from or_its_error(stem(place), partial(self.in_file, place))
             claimed = {stem(place).lower() for place in videos} | {place.name.lower() for place in folders}
-            loose = [place for place in logs if claimed.isdisjoint(_owners(place))]
+            loose = [place for place in logs if claimed.isdisjoint(owners(place))]
             if len(folders) == 1 and loose and not videos and (frames := _only_images(folders[0])):
                 yield Found(name, partial(self._frames, folders[0], frames, loose))
                 return
@@ -192,7 +176,7 @@ class _Finder:
             return
         groups: dict[str, list[Log]] = {}
         for log in logs:
-            groups.setdefault(_owners(log.place)[-1], []).append(log)
+            groups.setdefault(owners(log.place)[-1], []).append(log)
         for owner, group in groups.items():
             if len(group) > 1 and are_one_recording(group):
                 yield Found(owner, partial(self._logs, folder, group))
@@ -209,7 +193,7 @@ class _Finder:
 
     def _logs(self, place: Place, logs: Sequence[Log]) -> Recording:
         recording = Sensors(logs, self._params).recording(str(place))
-        if not any(next(log.stamps(), None) for log in logs):
+        if not any(log.first_stamps for log in logs):
             reasons = (v.reason for _, v in recording.samples() if isinstance(v, Skipped) and v.cause == UNREADABLE)
             if reason := next(reasons, ""):
                 raise InputError(f"No sample can be used. {reason}")
@@ -223,49 +207,17 @@ class _Finder:
             info, "videos", VIDEO_SUFFIXES[:2]
         )
 
-    def _logs_for(self, pictures: Place, offered: Sequence[Place] | None) -> list[Log]:
-        """Those that the user names; else those offered, or with the same name beside it, or its BDD100K info."""
-        if self._params.logs:
-            named = [Path(name.strip()).expanduser() for name in self._params.logs.split(";") if name.strip()]
-            places = [place for path in named for place in (children(path) if path.is_dir() else [path])]
-            logs = [
-                log
-                for place in places
-                if place.is_file() or not place.exists()
-                if (log := open_log(place, self._params))
-            ]
-            if not logs:
-                raise InputError(f"input.logs: {self._params.logs} is no sensor log.")
-            if not overlap(logs):
-                raise InputError(f"input.logs: one of {self._params.logs} ends before another starts.")
-            return logs
-        name = (pictures.name if pictures.is_dir() else stem(pictures)).lower()
-        beside = [p for p in children(parent(pictures)) if suffix(p) in LOG_SUFFIXES and name in _owners(p)]
-        places = [p for p in offered or beside if p.name != "timestamps.txt" and not SECOND_SENSOR.search(p.name)]
-        places = places or beside or list(filter(None, [bdd.counterpart(pictures, "info", (".json",))]))
-        logs = [log for place in places if (log := open_log(place, self._params)) and (log.gives or log.zero_ns)]
-        if not are_one_recording(logs):
-            if offered and beside:
-                return self._logs_for(pictures, None)
-            names = ", ".join(log.place.name for log in logs[:4])
-            raise InputError(
-                f"Several logs could belong to {pictures}: {names}. Name the right ones with --set input.logs=PATH."
-            )
-        return logs
-
-    def _filmed(self, footage: Footage, logs: list[Log]) -> Recording:
-        return with_logs(footage, Sensors(logs, self._params) if any(log.gives for log in logs) else None, self._params)
-
     def _video(self, place: Place, offered: Sequence[Place] | None) -> Recording:
         from roadwitness.recordings.footage.video import open_video
 
-        logs = self._logs_for(place, offered)
-        recording = self._filmed(open_video(place, logs[0].timelapse_s if logs else None), logs)
+        companions = Companions(place, offered, self._params)
+        recording = companions.filmed(open_video(place, companions.logs[0].timelapse_s if companions.logs else None))
         recording.settings = bdd.labelled_scene(place)
         return recording
 
     def _frames(self, folder: Place, images: Sequence[Place], offered: Sequence[Place]) -> Recording:
-        return self._filmed(open_frames(folder, images, self._params), self._logs_for(folder, offered))
+        footage = open_frames(folder, images, self._params)
+        return Companions(folder, offered, self._params).filmed(footage)
 
     def _bag(self, place: Place, files: Sequence[Place]) -> Recording:
         from roadwitness.recordings.bags.reader import open_bag
@@ -274,12 +226,6 @@ class _Finder:
         if not isinstance(place, Path):
             raise InputError(f"{place} is a bag inside an archive. Unpack it first.")
         return open_bag(place, paths, self._params)
-
-
-def _owners(log: Place) -> list[str]:
-    """The names that a log can belong to: clip.csv and clip_imu.csv do to clip.mp4, and clip_2.csv does not."""
-    name = stem(log).lower()
-    return [name, re.sub(r"(?<=.)[._ -][^\W\d_]+$", "", name)]
 
 
 def _only_images(folder: Place) -> list[Place]:

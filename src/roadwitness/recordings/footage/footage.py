@@ -6,7 +6,8 @@ from functools import partial
 
 from roadwitness.graph.topics import Published
 from roadwitness.recordings.images import Size
-from roadwitness.recordings.logs.log import MAX_APART_NS, Sensors
+from roadwitness.recordings.logs.log import MAX_APART_NS
+from roadwitness.recordings.logs.sensors import Sensors
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import UNDATED_START_NS, Recording, Stream
 from roadwitness.values import nanoseconds

@@ -22,7 +22,7 @@ from roadwitness.values.sensors import LEFT_FRAME, Frame
 
 # A playlist or a concatenation script would make the decoder open other files, or the network.
 OPTIONS = {
-    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,h264,hevc,mjpeg",
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf,h264,hevc,mjpeg,jpeg_pipe",
     "max_pixels": str(MAX_IMAGE_PIXELS),
 }
 DEFAULT_RATE_HZ = 25

@@ -55,9 +55,16 @@ class Numbered:
                 yield Skipped(last_ns, f"{self.folder / f'{number:0{len(digits)}}.{ending}'} is missing.")
 
 
+def holds_files(folder: Place) -> bool:
+    """A stream that was deleted to save space may have left its folder."""
+    return folder.is_dir() and any(stem(place).isdecimal() for place in folder.iterdir())
+
+
 def choose_pair(folder_of: Callable[[int], Place]) -> tuple[int, ...]:
     """The numbers of the left camera, and of the right one when it is there. Any pair beats one camera."""
-    found = [tuple(n for n in pair if folder_of(n).is_dir()) for pair in CAMERA_PAIRS]
+    found = [
+        (left,) * folder_of(left).is_dir() + (right,) * holds_files(folder_of(right)) for left, right in CAMERA_PAIRS
+    ]
     return max(found, key=len)
 
 

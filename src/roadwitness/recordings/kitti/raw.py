@@ -13,7 +13,7 @@ from roadwitness.graph.topics import Published
 from roadwitness.recordings.files import Place, open_zip, parent, read_text
 from roadwitness.recordings.images import IMAGE_SUFFIXES
 from roadwitness.recordings.kitti.calibration import RAW_FILES, KittiCalibration
-from roadwitness.recordings.kitti.parts import Numbered, choose_pair, kitti_recording, oxts_samples
+from roadwitness.recordings.kitti.parts import Numbered, choose_pair, holds_files, kitti_recording, oxts_samples
 from roadwitness.recordings.recording import Recording
 from roadwitness.values import SECOND_NS
 
@@ -87,11 +87,11 @@ def _oxts(files: Numbered, stamps: Timestamps) -> Iterator[Published]:
 def open_raw_drive(drive: Place) -> Recording:
     calibration = KittiCalibration.of_raw(_calibration_folder(drive))
     cameras = {}
-    for number in choose_pair(lambda n: drive / f"image_{n:02}"):
+    for number in choose_pair(lambda n: drive / f"image_{n:02}" / "data"):
         files = Numbered.find(drive / f"image_{number:02}" / "data", IMAGE_SUFFIXES)
         cameras[number] = files, Timestamps(files)
     oxts = None
-    if (drive / "oxts").is_dir():
+    if holds_files(drive / "oxts" / "data"):
         files = Numbered.find(drive / "oxts" / "data", (".txt",))
         oxts = partial(_oxts, files, Timestamps(files))
     return kitti_recording(str(drive), calibration, cameras, oxts)

@@ -15,20 +15,26 @@ from roadwitness.values import DAY_NS
 ROLLOVER_DAYS = 1024 * 7
 
 
+def _is_utf16(head: bytes) -> bool:
+    """As PowerShell saves what is redirected. The sentences are ASCII, so dropping the zeros decodes them."""
+    return not MESSAGE.search(head) and MESSAGE.search(head.replace(b"\0", b"")) is not None
+
+
 def _messages(place: Place) -> Iterator[tuple[int, bytes]]:
     """Each message, with the byte at which it starts."""
+    wide = _is_utf16(read_head(place))
     with opened(place) as file:
         buffer, offset = b"", 0
         while True:
             block = file.read(1 << 18)
-            buffer += block
+            buffer += block.replace(b"\0", b"") if wide else block
             safe = len(buffer) - LONGEST_MESSAGE if block else len(buffer)
             done = max(safe, 0)
             for match in MESSAGE.finditer(buffer):
                 if match.start() >= safe:
                     break
                 done = max(done, match.end())
-                yield offset + match.start(), match[0]
+                yield (offset + match.start()) * (1 + wide), match[0]
             if not block:
                 return
             buffer, offset = buffer[done:], offset + done
@@ -36,9 +42,9 @@ def _messages(place: Place) -> Iterator[tuple[int, bytes]]:
 
 def _epochs(place: Place) -> Iterator[Epoch | str]:
     """Each epoch, or what is wrong with a message."""
-    epoch = None
+    epoch, head = None, read_head(place)
     # Where a log has checksums, a sentence without one was cut off.
-    checked = any(b"*" in raw for raw in MESSAGE.findall(read_head(place)))
+    checked = any(b"*" in raw for raw in MESSAGE.findall(head.replace(b"\0", b"") if _is_utf16(head) else head))
     for offset, raw in _messages(place):
         if (said := parse(raw, checked=checked)) is None:
             yield f"{place} has a bad checksum or a broken sentence at byte {offset}."
@@ -81,7 +87,7 @@ def _samples(place: Place, day: int) -> Iterator[Published]:
 
 
 def is_nmea(head: bytes) -> bool:
-    return MESSAGE.search(head) is not None
+    return MESSAGE.search(head) is not None or _is_utf16(head)
 
 
 def open_nmea(place: Place) -> Log:

@@ -11,6 +11,7 @@ from pynmeagps import NMEAMessageError, NMEAParseError, NMEAReader, NMEATypeErro
 
 from roadwitness.graph import topics
 from roadwitness.graph.topics import Published
+from roadwitness.recordings.logs import KNOT_M_S
 from roadwitness.values import SECOND_NS
 from roadwitness.values.geodesy import heading_rad
 from roadwitness.values.sensors import Fix, Velocity
@@ -22,7 +23,6 @@ MESSAGE = re.compile(
     re.DOTALL,
 )
 LONGEST_MESSAGE = 200
-KNOT_M_S = 1852 / 3600
 UNIX_DAY = date(1970, 1, 1).toordinal()
 METRES_PER_HDOP = 4.0
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from roadwitness.errors import InputError
-from roadwitness.recordings.logs.table.clock import NO_STAMP, Clock
+from roadwitness.recordings.logs.table.clock import NO_STAMP, Clock, SpreadClock
 from roadwitness.recordings.logs.table.columns import Column
 from roadwitness.recordings.logs.table.layout import Layout
 from roadwitness.recordings.logs.table.number_clock import NumberClock
@@ -15,6 +15,7 @@ from roadwitness.recordings.logs.table.time_text import TIME_OF_DAY, find_respel
 from roadwitness.values import SECOND_NS, Array
 
 MIN_ROWS_TO_JUDGE = 20
+MAX_TICK_NS = SECOND_NS // 4
 MINUTE_NS = 60 * SECOND_NS
 
 
@@ -60,5 +61,13 @@ def choose_clock(layout: Layout, date_order: str, *, fast: bool) -> Clock:
     if clock.ambiguous_date:
         raise InputError(f"{where}: {clock.ambiguous_date} is ambiguous. Add --set input.date_order=dmy, or mdy.")
     if fast and count < len(rows) / 4 and len(rows) > MIN_ROWS_TO_JUDGE:
-        raise InputError(f"{where}: {len(rows)} rows share the same few times; were fractions of a second lost?")
+        steps_ns = np.diff(np.unique(stamps_ns[stamps_ns != NO_STAMP]))
+        if len(steps_ns) < 3 or (tick_ns := round(np.median(steps_ns))) > MAX_TICK_NS:
+            raise InputError(f"{where}: {len(rows)} rows share the same few times; were fractions of a second lost?")
+        _, runs = np.unique(stamps_ns[stamps_ns != NO_STAMP], return_counts=True)
+        clock = SpreadClock(clock, tick_ns, float(runs[1:-1].mean()))
+        clock.notes.append(
+            f"{layout.place.name}: the times are rounded to {tick_ns / SECOND_NS:g} s, so the rows that share one are "
+            "spread evenly after it."
+        )
     return clock

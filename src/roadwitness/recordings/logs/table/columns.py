@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from roadwitness.errors import InputError
+from roadwitness.recordings.logs import KNOT_M_S
 from roadwitness.values.sensors import GRAVITY_M_S2
 
 _GPS = "(?:gps|gnss|location|position|pos)?"
@@ -52,7 +53,7 @@ _SPEEDS = {
     "ms mps meterssecond metressecond meterspersecond": 1.0,
     "kmh kph kmph kmhr kilometershour kilometreshour kilometersperhour": 1 / 3.6,
     "mph mih mileshour milesperhour": 0.44704,
-    "kn kt kts knot knots": 1852 / 3600,
+    "kn kt kts knot knots": KNOT_M_S,
     "fts fps": 0.3048,
     "cms": 0.01,
 }

@@ -11,6 +11,7 @@ import pandas as pd
 from roadwitness.errors import InputError
 from roadwitness.graph.source import Skipped
 from roadwitness.recordings.files import Place
+from roadwitness.recordings.logs.log import EmptyLogError
 from roadwitness.recordings.logs.table.clock_choice import choose_clock
 from roadwitness.recordings.logs.table.columns import Column, Mapping
 from roadwitness.recordings.logs.table.layout import Layout, find_table
@@ -37,7 +38,7 @@ class Table:
         if missing := [name for role, name in mapping.headings.items() if not self.column(role)]:
             raise InputError(f"{heading_line}: input.columns names {missing[0]!r}, which is not a heading.")
         if not layout.sample:
-            raise InputError(f"{place} has headings but no rows.")
+            raise EmptyLogError(f"{place} has headings but no rows.")
         self.clock = choose_clock(layout, params.date_order, fast=bool(self.column("ax") or self.column("gz")))
         if (self.column("lat") is None) != (self.column("lon") is None):
             raise InputError(
