@@ -44,16 +44,17 @@ class Cache:
 
     def get(self, source: Source) -> Read | None:
         try:
-            head, _, data = self._entry(source).read_bytes().partition(b"\n")
-            count, contents = json.loads(head)
-            read = Read(Contents(**contents), np.frombuffer(data, self._type, count))
+            with self._entry(source).open("rb") as file:
+                count, contents = json.loads(file.readline())
+                read = Read(Contents(**contents), np.fromfile(file, self._type, count).reshape(count))
         except (OSError, ValueError, TypeError):
             return None
         return read if read.contents.trips or not source.named else None
 
     def put(self, source: Source, read: Read) -> None:
         head = json.dumps([len(read.segments), asdict(read.contents)])
-        self._entry(source).write_bytes(head.encode() + b"\n" + read.segments.tobytes())  # `get` refuses half of one.
+        with self._entry(source).open("wb") as file:  # `get` refuses half of one.
+            file.writelines((head.encode() + b"\n", np.ascontiguousarray(read.segments).view(np.uint8).data))
 
     def drop_the_rest(self) -> None:
         for path in set(self._folder.glob(f"*{SUFFIX}")) - set(self._entries.values()):

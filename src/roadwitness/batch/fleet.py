@@ -3,10 +3,11 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, timezone, tzinfo
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
@@ -112,6 +113,25 @@ def _model_notes(model: FleetModel, *, fitted: bool) -> list[str]:
     return []
 
 
+def _read_or_reuse(
+    sources: Sequence[Source],
+    cache: Cache,
+    read_new: Callable[[Sequence[Source]], Iterator[tuple[Source, Read | Failure]]],
+    failures: list[Failure],
+    progress: Progress,
+) -> tuple[dict[Source, Read], int]:
+    """What each file holds, and how many were in the cache. Adds to `failures`."""
+    reads = {str(source): read for source in sources if (read := cache.get(source))}
+    reused = len(reads)
+    for source, result in read_new([source for source in sources if str(source) not in reads]):
+        if isinstance(result, Failure):
+            failures.append(result)
+        else:
+            cache.put(source, reads.setdefault(str(source), result))
+        progress(len(reads) + len(failures), len(sources))
+    return {source: reads[str(source)] for source in sources if str(source) in reads}, reused
+
+
 def run_fleet(
     paths: Sequence[Path], out: Path, options: Options, where: Where, progress: Progress, *, force: bool = False
 ) -> Outcome:
@@ -125,15 +145,8 @@ def run_fleet(
     drivers_of([], options.drivers)  # A bad rule shows before the reading, not after.
     with folder.claimed():
         cache = Cache(folder.cache, options.input, method)
-        reads = {str(source): read for source in sources if (read := cache.get(source))}
-        reused = len(reads)
-        for source, result in read_all([s for s in sources if str(s) not in reads], options.input, method, where):
-            if isinstance(result, Failure):
-                failures.append(result)
-            else:
-                cache.put(source, reads.setdefault(str(source), result))
-            progress(len(reads) + len(failures), len(sources))
-        by_source = {source: reads.pop(str(source)) for source in sources if str(source) in reads}
+        read_new = partial(read_all, params=options.input, method=method, where=where)
+        by_source, reused = _read_or_reuse(sources, cache, read_new, failures, progress)
         failures.sort()
         with_gps = [item for item in by_source.items() if item[1].contents.trips]
         for failure in failures[: None if with_gps else -1]:

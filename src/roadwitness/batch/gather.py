@@ -90,13 +90,18 @@ def put_together(reads: Sequence[tuple[Source, Read]], driver_rule: str) -> Flee
     ).astype({"dated": bool})
     spellings = {name_key(name): name for name in sorted(set(trips.driver), reverse=True)}
     trips["driver"] = np.array([spellings[name_key(name)] for name in trips.driver], object)
-    segments = np.concatenate([each.segments for _, each in reads])
+    parts = [each.segments for _, each in reads]
     firsts = np.cumsum([0, *(len(each.contents.trips) for _, each in reads[:-1])])
-    segments["trip"] += np.repeat(firsts, [len(each.segments) for _, each in reads]).astype(np.int32)
-    trips["time_s"] = pd.Series(segments["time_s"]).groupby(segments["trip"]).min() * trips.dated
+    trip_of = np.concatenate([part["trip"] + first for part, first in zip(parts, firsts, strict=True)])
+    times_s = np.concatenate([part["time_s"] for part in parts])
+    trips["time_s"] = pd.Series(times_s).groupby(trip_of).min() * trips.dated
     # T-2 goes before T-10.
     trips["natural"] = trips.trip.str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True)
     trips = trips.sort_values(["driver", "time_s", "natural", "trip", "file"])
-    segments["trip"] = np.argsort(trips.index.to_numpy())[segments["trip"]]
-    trips = trips.drop(columns=["time_s", "natural"]).reset_index(drop=True)
-    return Fleet(trips, segments[np.argsort(segments["trip"], kind="stable")])
+    trip_of = np.argsort(trips.index.to_numpy())[trip_of]
+    # Each part goes straight to its rows, because joining and then sorting would take two copies of them all.
+    segments, rows = np.empty(len(trip_of), parts[0].dtype), np.argsort(np.argsort(trip_of, kind="stable"))
+    for part, own in zip(parts, np.split(rows, np.cumsum([len(part) for part in parts[:-1]], dtype=int)), strict=True):
+        segments[own] = part
+    segments["trip"] = np.sort(trip_of)
+    return Fleet(trips.drop(columns=["time_s", "natural"]).reset_index(drop=True), segments)
