@@ -1,4 +1,4 @@
-"""Interrupting a batch."""
+"""Interrupting a command, and the jobs of a batch."""
 
 import signal
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ STOPPING: ContextVar[Event | None] = ContextVar("stopping", default=None)
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """A polite kill acts as Ctrl-C, so that the workers are taken down too."""
+    """A polite kill acts as Ctrl-C, so that drafts are removed and workers taken down."""
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

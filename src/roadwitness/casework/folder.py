@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from roadwitness import __version__
@@ -44,23 +45,28 @@ class CrashFolder:
             whole |= cases[0]
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            write_json(self.json, FORMAT_VERSION, whole, indent=2)
-            if as_table:
-                write_cases_page(self.page, results)
-                self._write_table(whole["vehicles"])
-            else:
-                write_case_page(self.page, results[0])
-                self.table.unlink(missing_ok=True)
+            # All are written before any is replaced, or a full disk would leave a report of other figures.
+            with TemporaryDirectory(prefix=".draft-", dir=self.path) as draft:
+                write_json(Path(draft, self.json.name), FORMAT_VERSION, whole, indent=2)
+                if as_table:
+                    write_cases_page(Path(draft, self.page.name), results)
+                    _write_table(Path(draft, self.table.name), whole["vehicles"])
+                else:
+                    write_case_page(Path(draft, self.page.name), results[0])
+                    self.table.unlink(missing_ok=True)
+                for file in sorted(Path(draft).iterdir()):
+                    file.replace(self.path / file.name)
         except (PermissionError, NotADirectoryError, IsADirectoryError) as error:
             raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
 
-    def _write_table(self, vehicles: list[dict[str, Any]]) -> None:
-        import pandas as pd  # A single case is answered in less time than this import takes.
 
-        from roadwitness.results.sheets import write_sheet
+def _write_table(path: Path, vehicles: list[dict[str, Any]]) -> None:
+    import pandas as pd  # A single case is answered in less time than this import takes.
 
-        table = pd.DataFrame(vehicles, columns=["case", "name"])
-        for name in Figures._fields:
-            numbers = [[vehicle[name], *(vehicle[f"{name}_interval"] or (None, None))] for vehicle in vehicles]
-            table[[name, f"{name}_low", f"{name}_high"]] = pd.DataFrame(numbers, dtype=float)
-        write_sheet(self.table, list(table.columns), [table])
+    from roadwitness.results.sheets import write_sheet
+
+    table = pd.DataFrame(vehicles, columns=["case", "name"])
+    for name in Figures._fields:
+        numbers = [[vehicle[name], *(vehicle[f"{name}_interval"] or (None, None))] for vehicle in vehicles]
+        table[[name, f"{name}_low", f"{name}_high"]] = pd.DataFrame(numbers, dtype=float)
+    write_sheet(path, list(table.columns), [table])

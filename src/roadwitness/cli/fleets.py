@@ -8,7 +8,6 @@ from pathlib import Path
 from roadwitness.batch.fleet import Options, run_fleet
 from roadwitness.batch.fleet_folder import REPORT
 from roadwitness.batch.pool import Where, exit_status
-from roadwitness.batch.stopping import interruptible
 from roadwitness.cli.terminal import progress_bar, story
 from roadwitness.errors import InputError, printable
 from roadwitness.recordings.params import InputParams
@@ -38,7 +37,7 @@ def judge_fleet(paths: list[Path], out: Path, options: Options, where: Where, *,
     """The exit status."""
     where.check()
     try:
-        with interruptible(), progress_bar() as bar:
+        with progress_bar() as bar:
             task = bar.add_task("Files", total=None)
             tables, summary, failures = run_fleet(
                 paths, out, options, where, lambda done, of: bar.update(task, completed=done, total=of), force=force

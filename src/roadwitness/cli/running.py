@@ -14,13 +14,12 @@ import cv2
 
 from roadwitness.batch.pool import Failure, InProcess, Where, exit_status, pool_for
 from roadwitness.batch.replays import INDEX, Job, Replayed, find_jobs, finished_summary, replay_on_worker
-from roadwitness.batch.stopping import interruptible
 from roadwitness.cli.terminal import Storyteller, notes, progress_bar, story
 from roadwitness.convert import check_target, convert
 from roadwitness.errors import InputError, printable
 from roadwitness.graph.source import Source
 from roadwitness.graph.topics import LEFT, TOPICS
-from roadwitness.pipeline.settings import Setting, resolve
+from roadwitness.pipeline.settings import Setting, section
 from roadwitness.recordings.find import open_recording
 from roadwitness.recordings.params import InputParams
 from roadwitness.replay import Replay
@@ -32,16 +31,10 @@ MANY = 4
 log = logging.getLogger(__name__)
 
 
-def _input_params(settings: list[Setting]) -> InputParams:
-    params = resolve(settings)["input"]
-    assert isinstance(params, InputParams)
-    return params
-
-
 def run_recordings(inputs: list[Path], out: Path, settings: list[Setting], where: Where, *, force: bool) -> int:
     """The exit status."""
     where.check()
-    jobs = find_jobs(inputs, out, _input_params(settings))
+    jobs = find_jobs(inputs, out, section(settings, InputParams))
     if len(jobs) > 1:
         return _run_batch(jobs, out, settings, where, force=force)
     jobs[0].folder.check(force=force)
@@ -77,11 +70,7 @@ def _run_each(jobs: list[Job], settings: list[Setting], where: Where, *, force: 
             raise KeyboardInterrupt
 
     failures = []
-    with (
-        suppress(KeyboardInterrupt),
-        interruptible(),
-        pool_for(where, len(jobs), worth_processes=len(jobs) >= MANY) as pool,
-    ):
+    with suppress(KeyboardInterrupt), pool_for(where, len(jobs), worth_processes=len(jobs) >= MANY) as pool:
         work = here if isinstance(pool, InProcess) else partial(replay_on_worker, Path.cwd(), settings, force)
         for job, result in pool.results(work, jobs):
             if isinstance(result, Failure):
@@ -107,7 +96,7 @@ def _retell(job: Job, replayed: Replayed) -> None:
 
 def run_conversion(path: Path, bag: Path, settings: list[Setting], *, force: bool) -> None:
     check_target(bag, path, force=force)
-    source = open_recording(path, _input_params(settings))
+    source = open_recording(path, section(settings, InputParams))
     with progress_bar() as bar:
         task = bar.add_task("Frames", total=source.frame_count or None)
         counted = convert(source, bag, [lambda topic, _: bar.advance(task) if topic is LEFT else None])
@@ -117,13 +106,9 @@ def run_conversion(path: Path, bag: Path, settings: list[Setting], *, force: boo
 
 
 def _contents(summary: dict[str, Any]) -> str:
-    counts = (
-        (summary["frames"], "frame", "s"),
-        (summary["imu_samples"], "IMU sample", "s"),
-        (summary["gps_fixes"], "GPS fix", "es"),
-    )
-    parts = [f"{count:,} {noun}{plural * (count != 1)}" for count, noun, plural in counts if count]
-    skipped = [f"{count:,} {cause.replace('_', ' ')}" for cause, count in summary["skipped_by_cause"].items()]
+    nouns = {"frames": ("frame",), "imu_samples": ("IMU sample",), "gps_fixes": ("GPS fix", "GPS fixes")}
+    parts = [count(summary[key], *noun) for key, noun in nouns.items() if summary[key]]
+    skipped = [f"{number:,} {cause.replace('_', ' ')}" for cause, number in summary["skipped_by_cause"].items()]
     return (", ".join(parts) or "no frames, IMU samples or GPS fixes") + (
         f" (skipped: {', '.join(skipped)})" if skipped else ""
     )
