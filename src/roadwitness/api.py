@@ -67,8 +67,8 @@ class Run:
         if not wanted or not known.issuperset(wanted):
             raise InputError("Name one or more topics: from `topics`, or among the outputs of your own stages.")
         runner = OfflineRunner(stages)
-        self.skipped = skipped = Counter()
-        runner.on_skip = lambda _, sample: skipped.update([sample.cause])
+        self.skipped = Counter()
+        runner.on_skip = lambda _, sample: self.skipped.update([sample.cause])
         return _pulled(runner, self._source.samples(), set(wanted))
 
     def values(self, topic: Topic[V]) -> Generator[V, None, None]:
