@@ -17,6 +17,7 @@ from roadwitness.graph.params import Params
 from roadwitness.graph.source import DamagedSampleError, Deferred
 from roadwitness.graph.stage import Input, Stage, Timing
 from roadwitness.live.arrivals import Arrivals
+from roadwitness.live.status import status_of
 from roadwitness.live.workers import DriverWorker
 from roadwitness.messages.codec import encode
 from roadwitness.values.health import Clock, Level
@@ -172,3 +173,21 @@ def test_zeros_and_infinities_from_another_driver_are_no_readings():
     assert math.isnan(arrived(topics.WHEEL, Velocity(at(0), math.inf)).speed_m_s)
     with pytest.raises(DamagedSampleError):
         arrived(topics.IMU, Imu(at(0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)))
+
+
+def test_inputs_on_different_clocks_are_named(monkeypatch):
+    monkeypatch.setattr("roadwitness.graph.meter.NEWS_S", 0.01)
+    meter = meter_for(Order(Params()))
+
+    def message(behind_s):
+        meter.heard(topics.MOTION, at(0))
+        meter.heard(topics.MEASUREMENTS, at(-behind_s))
+        return status_of("order", meter, {t: t.name for t in meter.inputs}, [], {}, shed=0, min_rate_hz=0).message
+
+    assert message(1) == "working"
+    until(lambda: message(3600) == "measurements is stamped 3600 s behind motion")
+
+
+def test_time_going_back_is_counted_once():
+    join = joined(*motions(5.0), (topics.MEASUREMENTS, 5.0), *motions(0.0), (topics.MEASUREMENTS, 0.0))
+    assert (join.meter.resets, "time went backwards" in join.meter.problems()[0][1]) == (1, True)

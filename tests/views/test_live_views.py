@@ -37,6 +37,7 @@ def test_a_moving_road_user_has_a_box_a_velocity_and_paths_in_the_colour_of_its_
     assert shapes.keys() == {"box", "text", "arrow", "lines"}
     assert shapes["arrow"].yaw_rad == pytest.approx(math.pi / 2, abs=0.6)  # The pedestrian walks to the left.
     assert shapes["box"].colour[0] == 1
+    assert shapes["lines"].colour[3] < 0.9998  # RViz's threshold for blending.
     assert max(colour[3] for colour in shapes["lines"].colours) == round(max(warning.risk.intention_probability), 1)
 
 

@@ -72,6 +72,11 @@ class LiveJoin(Join):
         with guarded(self.stage, self.meter):
             yield from super().flush()
 
+    def _start_again(self, topic: Topic[Any], value: Stamped) -> Iterator[Published]:
+        self.meter.resets += 1
+        self.meter.tell("time", Level.WARN, "time went backwards, so it started again")
+        return super()._start_again(topic, value)
+
     def _behind(self, topic: Topic[Any], stamp_ns: int) -> bool:
         if topic is topics.MOTION and self._motion_steps_ns and topic in self._newest_ns:
             step_ns = min(self._motion_steps_ns)

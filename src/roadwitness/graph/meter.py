@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import Any
 
-from roadwitness.graph.join import RESET_STEP_NS
 from roadwitness.graph.topics import IMU_MOUNT, TRAIL, Qos, Topic
 from roadwitness.values import SECOND_NS
 from roadwitness.values.health import Level
+from roadwitness.values.sensors import CameraInfo
 
 SAMPLES = 30
 # A topic is silent after one and a half of its recent gaps, within these bounds. A 1 Hz GPS shows in under 2 s.
 MIN_SILENCE_S, MAX_SILENCE_S = 1.0, 1.6
 NEWS_S, STARTING_S = 3.0, 4.0
-OTHER_CLOCK_S = 60.0
+OTHER_CLOCK_S, APART_S = 60.0, 5.0
 Problem = tuple[Level, str]
 
 
@@ -68,17 +68,24 @@ class Meter:
         self.resets = 0
         self._now_ns = now_ns
         self._newest_ns: dict[Topic[Any], int] = {}
+        self._in_step_s = monotonic()
         self._latencies_s: deque[float] = deque(maxlen=SAMPLES)
         self._news: dict[str, tuple[float, Problem]] = {}
 
     def heard(self, topic: Topic[Any], stamp_ns: int) -> None:
         if pace := self.inputs.get(topic):
             pace.add()
-            if stamp_ns <= self._newest_ns.get(topic, stamp_ns) - RESET_STEP_NS:
-                self.resets += 1
-                self._newest_ns.clear()
-                self.tell("time", Level.WARN, "time went backwards, so it started again")
-            self._newest_ns[topic] = stamp_ns
+            if topic.value_type is not CameraInfo:  # Its stamp may be anything.
+                self._newest_ns[topic] = stamp_ns
+
+    def out_of_step(self) -> tuple[Topic[Any], Topic[Any], float] | None:
+        """The input whose stamps have for a while been far behind another's, that other, and the seconds between."""
+        stamps_ns = {topic: ns for topic, ns in self._newest_ns.copy().items() if not self.inputs[topic].silent}
+        order = sorted(stamps_ns, key=stamps_ns.__getitem__)
+        apart_s = (stamps_ns[order[-1]] - stamps_ns[order[0]]) / SECOND_NS if order else 0.0
+        if apart_s < APART_S:
+            self._in_step_s = monotonic()
+        return (order[0], order[-1], apart_s) if monotonic() - self._in_step_s > NEWS_S else None
 
     def produced(self, topic: Topic[Any], stamp_ns: int) -> None:
         self.outputs[topic].add()

@@ -33,6 +33,9 @@ def status_of(
     silent = [topic for topic, pace in meter.inputs.items() if topic in awaited and pace.silent]
     if missed := [awaited[topic] for topic in silent if topic not in OPTIONAL or meter.inputs[topic].heard]:
         found.append((Level.WARN, f"silent: {', '.join(missed)}"))
+    if awaited and (apart := meter.out_of_step()):
+        behind, ahead, apart_s = apart
+        found.append((Level.WARN, f"{awaited[behind]} is stamped {apart_s:.0f} s behind {awaited[ahead]}"))
     rates = [pace.rate_hz for topic, pace in meter.outputs.items() if is_steady(topic) and pace.heard]
     rate_hz = rates[0] if rates else 0.0
     if 0 < rate_hz < 0.95 * min_rate_hz and {topics.DETECTIONS, topics.RISKS} & set(meter.outputs):

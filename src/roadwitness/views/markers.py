@@ -13,6 +13,7 @@ from roadwitness.values.objects import SIZES, Risk, Risks, Track, Tracks
 from roadwitness.values.sensors import Vector
 
 WHITE = (1.0, 1.0, 1.0, 1.0)
+SHEER = (1.0, 1.0, 1.0, 0.99)  # RViz ignores the alpha of a line's points while the marker's own is 1.
 PATH_STEPS = 6
 ARROW_S = 0.5
 MIN_PATH_PROBABILITY = 0.05
@@ -68,4 +69,4 @@ def _shapes(track: Track, risk: Risk) -> Iterator[Shape]:
                 path = [(x, y, 0.1) for x, y in zip(flat[::2], flat[1::2], strict=True)]
                 points += [point for segment in pairwise(path) for point in segment]
                 colours += [risk_colour(risk.collision_probability, probability)] * (2 * PATH_STEPS)
-        yield Shape("lines", track.track_id, WHITE, (0.15, 0.0, 0.0), points_m=tuple(points), colours=tuple(colours))
+        yield Shape("lines", track.track_id, SHEER, (0.15, 0.0, 0.0), points_m=tuple(points), colours=tuple(colours))
