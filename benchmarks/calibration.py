@@ -116,7 +116,7 @@ def run_turned(turn_deg: tuple[float, float, float]) -> tuple[float, str, int]:
 def faults() -> None:
     heading("Right camera", "Median range error, %", "By stereo, %", "Warnings", "Unchecked: error, %", "Warnings")
     for name, turn_deg in TURNS_DEG.items():
-        with mock.patch.object(Pair, "misalignment", return_value=None):
+        with mock.patch.object(Pair, "points", return_value=None):
             error, _, warnings = run_turned(turn_deg)
         row(name, *run_turned(turn_deg), error, warnings)
 

@@ -7,9 +7,11 @@ from helpers import at, run_stages
 
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
+from roadwitness.perception.depth.bias import combined, fit_bias
+from roadwitness.perception.depth.footprint import SURFACE_SETBACK_M
 from roadwitness.perception.depth.info_file import info_text
-from roadwitness.perception.depth.stage import SURFACE_SETBACK_M, Depth, DepthParams
-from roadwitness.perception.depth.stereo import object_disparity
+from roadwitness.perception.depth.stage import Depth, DepthParams
+from roadwitness.perception.depth.stereo import dense_disparity, object_disparity
 from roadwitness.simulator.rig import Rig
 from roadwitness.values.objects import SIZES, Detection, Detections, View
 from roadwitness.values.sensors import LEFT_FRAME, RIGHT_FRAME, Frame, Transforms
@@ -106,6 +108,45 @@ def test_dense_disparity_is_published_only_on_request():
     (dense,) = measure([], wall(24), dense=True)[topics.DISPARITY]
     assert np.median(dense.pixels[:, 200:]) == pytest.approx(24, abs=0.25)
     assert (dense.pixels.shape, dense.baseline_m) == ((RIG.height, RIG.width), pytest.approx(RIG.baseline_m))
+
+
+def test_dense_disparity_reaches_as_far_left_as_the_right_camera_sees():
+    pixels = dense_disparity(*wall(24))
+    assert np.mean(np.abs(pixels[:, 32:128] - 24) < 1) > 0.99
+    assert (pixels <= np.arange(RIG.width)).all()
+
+
+def still_points(forward_baselines, bias_rad=(0.001, 0.004), followed=0, seed=0):
+    """Tangents before and after a move through a bend, and disparities that lack `bias_rad`; some points keep pace."""
+    rng = np.random.default_rng(seed)
+    before, depth = rng.uniform((-0.8, -0.2), (0.8, 0.25), (120, 2)), 1 / rng.uniform(0.005, 0.08, 120)
+    places = np.column_stack([before, np.ones(120)]) * depth[:, None]
+    places[followed:, 2] -= forward_baselines
+    places = places @ cv2.Rodrigues(np.array([0.002, 0.03, 0]))[0]
+    after = places[:, :2] / places[:, 2:] + rng.normal(0, 1e-4, (120, 2))
+    return before, 1 / depth - bias_rad[0] - bias_rad[1] * before[:, 0] ** 2, after, 1e-4
+
+
+@pytest.mark.parametrize(("forward_baselines", "followed"), [(2, 0), (-1, 0), (2, 25)])
+def test_motion_shows_what_the_disparities_lack_even_among_moving_traffic(forward_baselines, followed):
+    fit = fit_bias(*still_points(forward_baselines, followed=followed))
+    assert fit.terms_rad == pytest.approx((0.001, 0.004), abs=4e-4)
+
+
+def test_a_camera_that_only_turns_shows_no_bias():
+    assert fit_bias(*still_points(0)) is None
+
+
+def test_one_wild_fit_does_not_move_the_bias():
+    fits = [fit_bias(*still_points(2, seed=seed)) for seed in range(3)] + [fit_bias(*still_points(2, (-0.01, 0)))]
+    assert combined(fits).terms_rad == pytest.approx((0.001, 0.004), abs=4e-4)
+
+
+def test_a_riders_wheel_is_nearer_than_the_rider_unless_the_bicycle_is_side_on():
+    pair, rider = wall(FOCAL_PX * RIG.baseline_m / 12), box_at(12, 0, "cyclist")
+    side_on = replace(rider, box=tuple(np.array(rider.box) + FOCAL_PX * 0.7 / 12 * np.array([-1, 0, 1, 0])))
+    assert 12 - only(measure([rider], pair)).range_m == pytest.approx(SIZES["cyclist"].length_m / 2, abs=0.25)
+    assert 12 - only(measure([side_on], pair)).range_m == pytest.approx(SIZES["cyclist"].width_m / 2, abs=0.15)
 
 
 @pytest.mark.parametrize("label", ["car", "pedestrian", "truck"])

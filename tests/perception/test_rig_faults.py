@@ -79,6 +79,26 @@ def test_a_camera_turned_by_a_degree_falls_back_to_mono_from_the_first_frame(tur
         assert np.abs(car.error_m / car.sigma_m).max() < 3
 
 
+@pytest.mark.parametrize("yaw_deg", [-0.3, 0.2])
+def test_a_slight_yaw_is_covered_by_the_variance_until_the_vehicles_motion_has_measured_it(yaw_deg):
+    """Left alone, 0.3 degrees would put the lead car 18% too near."""
+    depth, *cars = ranges(turn_deg=(0, yaw_deg, 0))
+    assert float(depth.details["disparity_bias_deg"]) == pytest.approx(yaw_deg, abs=0.04)
+    for car in cars:
+        assert np.abs(car.error_m / car.sigma_m).max() < 3
+        assert set(car.source[4:]) == {"stereo"}
+        assert np.median(np.abs(car.error_m[4:])) < 0.6
+    assert "which is made up for" in depth.warning or abs(yaw_deg) < 0.25
+
+
+def test_a_new_calibration_discards_the_learned_bias():
+    depth, *_ = ranges(turn_deg=(0, -0.3, 0))
+    depth.calibrate_right(replace(RIG, baseline_m=0.99 * RIG.baseline_m).camera_info(RIGHT_FRAME))
+    *_, (_, left), _, (_, right), (_, detections) = camera_samples(STREET, [1.2])
+    list(depth.measure(detections, left, right))
+    assert depth.details["disparity_bias_deg"] == "unknown"
+
+
 def test_a_slight_vertical_misalignment_widens_the_variance():
     _, sound, _ = ranges()
     depth, lead, _ = ranges(turn_deg=(0.15, 0, 0))

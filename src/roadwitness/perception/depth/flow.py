@@ -33,14 +33,19 @@ def grid_corners(grey: Array, cells: tuple[int, int]) -> Array:
     return 2 * (np.column_stack([column * width + x, row * height + y]) + margin).astype(np.float32)
 
 
-def follow(first: Array, second: Array, points: Array, levels: int = 4) -> tuple[Array, Array]:
-    """Those points of the first image that optical flow finds in the second and back again, and where it does."""
+def follow_each(first: Array, second: Array, points: Array, levels: int = 4) -> tuple[Array, Array]:
+    """Where optical flow finds points of the first image in the second, and which of them it follows back again."""
     if not len(points):
-        return points, points
+        return points, np.zeros(0, bool)
     options: dict[str, Any] = {"nextPts": None, "winSize": FOLLOW_WINDOW, "maxLevel": levels}
     there, found, _ = cv2.calcOpticalFlowPyrLK(first, second, points, **options)
     back, returned, _ = cv2.calcOpticalFlowPyrLK(second, first, there, **options)
-    good = (np.minimum(found, returned).ravel() > 0) & (np.abs(back - points).max(axis=1) < MAX_RETURN_PX)
+    return there, (np.minimum(found, returned).ravel() > 0) & (np.abs(back - points).max(axis=1) < MAX_RETURN_PX)
+
+
+def follow(first: Array, second: Array, points: Array, levels: int = 4) -> tuple[Array, Array]:
+    """Those points that are followed there and back, in each image."""
+    there, good = follow_each(first, second, points, levels)
     return points[good].astype(float), there[good].astype(float)
 
 

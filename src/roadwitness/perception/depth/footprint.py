@@ -10,9 +10,14 @@ from roadwitness.values import Array
 EDGE_SIGMA_PX = 1.5
 EDGE_SIGMA_SHARE = 0.03
 # The share of an object's length by which its matched surface may lie off its nearest point.
-SURFACE_SHARE, OBLIQUE_SHARE, HIDDEN_SHARE, OUT_OF_VIEW_SHARE = 0.02, 0.25, 0.4, 0.7
+SURFACE_SHARE, OBLIQUE_SHARE, HIDDEN_SHARE, OUT_OF_VIEW_SHARE = 0.02, 0.12, 0.25, 0.7
 RANGE_SHARE = 0.012
 STOCKY = 1.4
+# The surface that stereo matches lies behind the object's nearest point: a bumper, a wheel, a foot.
+SURFACE_SETBACK_M = {"car": 0.15, "truck": 0.15, "bus": 0.1, "cyclist": 0.7, "motorcycle": 0.5, "pedestrian": 0.3}
+RIDERS = ("cyclist", "motorcycle")
+# So do a vehicle's tyres and outline, from which one camera takes its range. Further off, the usual sizes absorb it.
+MONO_SETBACK_M, MONO_SETBACK_REACH_M = 0.45, 20.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,21 @@ class Outlines:
         """Tangent of the edge nearer the optical axis; 0 for an object that straddles it."""
         return np.maximum(np.maximum(self.tangents[:, 2], -self.tangents[:, 0]), 0)
 
+    def depth_m(self, range_m: Array) -> Array:
+        """How far each object reaches along the road. One too wide for its class stands partly side-on."""
+        length_m, width_m, inner = self.sizes[:, 0], self.sizes[:, 1], self.obliquity
+        excess_m = (self.tangents[:, 0] - self.tangents[:, 2]) * range_m - inner * length_m - width_m
+        side_on = np.clip((excess_m - 0.5) / ((length_m - width_m + 1e-3) * np.maximum(1 - inner, 0.3)), 0, 1)
+        return length_m + side_on * (width_m - length_m)
+
+
+def setback(seen: Outlines, labels: list[str], range_m: Array, stereo: Array) -> Array:
+    """From what was ranged to the object's nearest point. A side-on rider's wheels are no nearer than the rider."""
+    surface_m = np.array([SURFACE_SETBACK_M.get(label, 0.0) for label in labels])
+    if any(riders := [label in RIDERS for label in labels]):
+        surface_m *= np.where(riders, seen.depth_m(range_m) / seen.sizes[:, 0], 1.0)
+    return np.where(stereo, surface_m, seen.rigid * MONO_SETBACK_M * np.maximum(1 - range_m / MONO_SETBACK_REACH_M, 0))
+
 
 def surface_variance(seen: Outlines, hides: Array, range_m: Array) -> Array:
     """How unsure it is which part of an object a range belongs to: more so from the side, or when partly hidden."""
@@ -64,10 +84,7 @@ def lateral_centre(seen: Outlines, hides: Array, range_m: Array, focal_px: float
     """
     length_m, width_m = seen.sizes[:, 0], seen.sizes[:, 1]
     left, right, inner = seen.tangents[:, 0], seen.tangents[:, 2], seen.obliquity
-    # A vehicle too wide for its class stands partly side-on, and is that much shorter in depth.
-    excess_m = (left - right) * range_m - inner * length_m - width_m
-    side_on = seen.rigid * np.clip((excess_m - 0.5) / ((length_m - width_m + 1e-3) * np.maximum(1 - inner, 0.3)), 0, 1)
-    depth_m = length_m + side_on * (width_m - length_m)
+    depth_m = np.where(seen.rigid, seen.depth_m(range_m), length_m)
     left_m = left * (range_m + (left < 0) * depth_m)
     right_m = right * (range_m + (right > 0) * depth_m)
 

@@ -6,7 +6,8 @@ from statistics import median
 
 import numpy as np
 
-from roadwitness.perception.depth.alignment import Misalignment
+from roadwitness.perception.depth.alignment import Matches, Misalignment, measure_misalignment
+from roadwitness.perception.depth.bias import DisparityBias
 from roadwitness.values import SECOND_NS, Array, nanoseconds
 
 IN_STEP_S = 0.002
@@ -20,6 +21,7 @@ FEW_CHECKS, MANY_CHECKS = 3, 12
 # Below these, a well calibrated rig on a real road shows as much. The yaw of many checks is the steadier one.
 MIN_VERTICAL_RAD, MIN_BEYOND_RAD, MIN_YAW_RAD, MIN_STEADY_YAW_RAD = np.radians([0.1, 0.1, 0.4, 0.33]).tolist()
 MAX_ERROR_RAD = math.radians(0.35)
+NOTABLE_BIAS_DEG = 0.2
 MIN_CARS, COMPARISONS = 3, 30
 MIN_RATIO, MAX_RATIO = 0.85, 1.25  # Of stereo to size. Vans that pass for cars raise it.
 MONO = "so ranges come from the left camera alone"
@@ -31,6 +33,7 @@ class PairHealth:
         """How much later than the left image the nearest right one was taken."""
         self.yaw_rad = self.vertical_rad = self.error_rad = 0.0
         """The last is the likely error of every disparity, as an angle."""
+        self.bias = DisparityBias()
         self._right_stamps_ns: deque[int] = deque(maxlen=32)
         self._checks: deque[Misalignment] = deque(maxlen=MANY_CHECKS)
         self._check_ns = 0
@@ -65,17 +68,18 @@ class PairHealth:
         self.skew_s = math.nan if right_ns is None else (right_ns - left_ns) / SECOND_NS
 
     def check_due(self, stamp_ns: int) -> bool:
-        return stamp_ns >= self._check_ns
+        return stamp_ns >= self._check_ns or self.bias.learning
 
-    def add_check(self, stamp_ns: int, check: Misalignment | None) -> None:
-        """Medians decide, so a first check that finds a fault is repeated at once."""
+    def add_check(self, stamp_ns: int, matches: Matches | None, road_users: Array) -> None:
+        """Medians decide, so a first check that finds a fault is repeated at once. `road_users` are boxes."""
         self._check_ns = stamp_ns + CHECK_NS
-        if check is None:
+        if matches is None:
             return
+        check = measure_misalignment(matches, self.bias.correction(matches.tangents()[0][:, 0])[0])
         self._checks.append(check)
         usual = Misalignment(*np.median(list(self._checks)[-FEW_CHECKS:], axis=0).tolist())
         steady = Misalignment(*np.median(self._checks, axis=0).tolist())
-        lasting = self.yawed or (
+        lasting = (self.yawed and len(self._checks) > FEW_CHECKS) or (
             len(self._checks) == MANY_CHECKS and abs(steady.yaw_rad) - steady.yaw_sigma_rad / 2 > MIN_STEADY_YAW_RAD
         )
         self.yaw_rad, self.vertical_rad, self.error_rad = usual.yaw_rad, usual.vertical_rad, _error_rad(usual)
@@ -83,9 +87,12 @@ class PairHealth:
             self.yaw_rad, self.error_rad = steady.yaw_rad, abs(steady.yaw_rad)
         if len(self._checks) < FEW_CHECKS or (_error_rad(check) and not self.error_rad):
             self._check_ns = stamp_ns + RECHECK_NS
+        if self.aligned and abs(self.skew_s) <= NOTABLE_SKEW_S:  # In a bend, skew would pass for a bias.
+            self.bias.suspect(steady)
+            self.bias.start(stamp_ns, matches, road_users)
 
     def compare(self, stereo_m: Array, by_size_m: Array) -> None:
-        """Take one frame's cars. A small yaw or a wrong baseline shows only here, but so does a town of large cars."""
+        """Take one frame's cars. A wrong baseline shows only here, but so does a town of large cars."""
         if len(stereo_m) >= MIN_CARS:
             self._ratios.append(median((stereo_m / by_size_m).tolist()))
 
@@ -100,6 +107,8 @@ class PairHealth:
         details = {"skew_ms": "unknown" if math.isnan(self.skew_s) else f"{1000 * self.skew_s:.1f}"}
         for name, angle_rad in (("yaw_error_deg", self.yaw_rad), ("vertical_error_deg", self.vertical_rad)):
             details[name] = f"{math.degrees(angle_rad):.2f}" if self._checks else "unknown"
+        bias_deg = math.degrees(self.bias.ahead_rad)
+        details["disparity_bias_deg"] = "unknown" if math.isnan(bias_deg) else f"{bias_deg:.2f}"
         apart = f"The cameras' stamps are {1000 * abs(self.skew_s):.0f} ms apart"
         if self._unpaired and math.isnan(self.skew_s):
             return f"The right camera is silent, {MONO}.", details
@@ -108,6 +117,11 @@ class PairHealth:
         if self.error_rad:
             effect = "so ranges are less certain" if self.aligned else MONO
             return f"The cameras are out of alignment, {effect}. Calibrate them again.", details
+        if abs(bias_deg) > NOTABLE_BIAS_DEG:
+            return (
+                f"Disparities are {abs(bias_deg):.1f}° off, which is made up for. Calibrate the cameras again.",
+                details,
+            )
         if len(self._ratios) == COMPARISONS and not MIN_RATIO < (ratio := median(self._ratios)) < MAX_RATIO:
             return (
                 f"Stereo ranges are {ratio:.2f} times what the sizes of cars suggest. Check the calibration.",

@@ -11,10 +11,11 @@ from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.stage import Input, Stage, Timing
 from roadwitness.graph.topics import Published
 from roadwitness.perception.boxes import cut_edges
+from roadwitness.perception.depth.bias import DisparityBias
 from roadwitness.perception.depth.camera import Camera, Rectifier
 from roadwitness.perception.depth.checks import check_baseline, check_image_size, check_pair, optical_pose
 from roadwitness.perception.depth.flow import FrameChange
-from roadwitness.perception.depth.footprint import Outlines, lateral_centre, surface_variance
+from roadwitness.perception.depth.footprint import Outlines, lateral_centre, setback, surface_variance
 from roadwitness.perception.depth.health import PairHealth
 from roadwitness.perception.depth.info_file import read_info
 from roadwitness.perception.depth.looming import Looming
@@ -27,10 +28,6 @@ from roadwitness.values.sensors import LEFT_FRAME, CameraInfo, Frame, Transforms
 
 DEFAULT_HEIGHT_M = 1.3
 DEFAULT_FORWARD_M = 1.9
-# The surface that stereo matches lies behind the object's nearest point: a bumper, a wheel, a foot.
-SURFACE_SETBACK_M = {"car": 0.45, "truck": 0.4, "bus": 0.3, "cyclist": 0.8, "motorcycle": 0.5, "pedestrian": 0.4}
-# So do a vehicle's tyres and outline, from which one camera takes its range. Further off, the usual sizes absorb it.
-MONO_SETBACK_REACH_M = 20.0
 MAX_PRIOR_SPREAD = 0.15
 MIN_RANGE_M = 0.5
 MIN_HEIGHT_M = 0.05
@@ -79,13 +76,13 @@ class Depth(Stage[DepthParams]):
 
     def calibrate_left(self, info: CameraInfo) -> None:
         if info != self._left_info and info.k[0] > 0:  # An uncalibrated driver sends zeros.
-            self._left_info, self._camera = info, None
+            self._left_info, self._camera, self._health.bias = info, None, DisparityBias()
 
     def calibrate_right(self, info: CameraInfo) -> None:
         self._health.hear_right(info.stamp_ns)
         if self.params.stereo and info.k[0] > 0 and (self._right is None or info != self._right.info):
             check_baseline(info)
-            self._right = Rectifier(info)
+            self._right, self._health.bias = Rectifier(info), DisparityBias()
 
     def mount(self, static: Transforms) -> None:
         self._mounts.add(static)
@@ -117,7 +114,7 @@ class Depth(Stage[DepthParams]):
         camera = self._camera_for(detections.width, detections.height)
         change = self._change.update(left, camera.viewpoint) if left else (math.nan, 0.0)
         elapsed_s = math.nan if self._previous_ns is None else (detections.stamp_ns - self._previous_ns) / SECOND_NS
-        pair = self._pair(detections.stamp_ns, camera, left, right)
+        pair = self._pair(detections, camera, left, right)
         objects = self._locate(detections, camera, left, pair, change[0], elapsed_s) if detections.objects else ()
         self._previous_ns = detections.stamp_ns
         horizon_px = camera.viewpoint.horizon_row_px - camera.viewpoint.focal_px * self._ground.horizon
@@ -126,14 +123,18 @@ class Depth(Stage[DepthParams]):
         if pair and (self.params.dense or topics.DISPARITY in self.wanted):
             yield topics.DISPARITY, pair.dense(detections.stamp_ns)
 
-    def _pair(self, stamp_ns: int, camera: Camera, left: Frame | None, right: Frame | None) -> Pair | None:
+    def _pair(self, frame: Detections, camera: Camera, left: Frame | None, right: Frame | None) -> Pair | None:
         """The stereo images, if there are any that can be trusted."""
         if not (self._right and self._left_info):
             return None
-        health, pair = self._health, Pair(camera, left, self._right, right) if left and right else None
+        stamp_ns, health = frame.stamp_ns, self._health
+        pair = Pair(camera, left, self._right, right, health.bias) if left and right else None
         health.time_pair(left.stamp_ns if left else stamp_ns, right.stamp_ns if right else None)
+        if pair:
+            health.bias.update(stamp_ns, pair.images[0])
         if pair and health.check_due(stamp_ns):
-            health.add_check(stamp_ns, pair.misalignment())
+            boxes = np.reshape([item.box for item in frame.objects], (-1, 4))
+            health.add_check(stamp_ns, pair.points(), camera.boxes(boxes))
             # Cameras that look apart give negative disparities, as swapped ones do.
             self._sides_checked = self._sides_checked or (not health.yawed and check_pair(*pair.images))
         self.warning, self.details = health.report()
@@ -185,9 +186,7 @@ class Depth(Stage[DepthParams]):
         stereo, height_ratio = disparity > 0, np.where(whole & ~half_hidden, tangents[:, 1] - feet, math.nan)
         ahead = seen.rigid & seen.confident & ~stereo & (seen.obliquity < SQUARE_ON_TANGENT)
         self._looming.steady(left.pixels if left else None, input_boxes, ahead, range_m, height_ratio, elapsed_s)
-        setback_m = np.array([SURFACE_SETBACK_M.get(label, 0.0) for label in labels])
-        setback_m *= np.where(stereo, 1.0, seen.rigid * np.maximum(1 - range_m / MONO_SETBACK_REACH_M, 0))
-        range_m = np.maximum(range_m - setback_m, MIN_RANGE_M)
+        range_m = np.maximum(range_m - setback(seen, labels, range_m, stereo), MIN_RANGE_M)
 
         if elapsed_s > 0:
             known = standing & seen.confident & ~seen.cut[:, 1] & (stereo | usual_size)
