@@ -17,6 +17,9 @@
   ros__parameters:
     input_kilopixels: 150
     backend: onnxruntime  # It takes half of OpenVINO's memory.
+/**/risk:
+  ros__parameters:
+    latency_s: 0.3  # Assumed, not measured on a Pi. Set it to the latency_ms that /diagnostics gives for risk.
 /**/depth:
   ros__parameters:
     stereo: false

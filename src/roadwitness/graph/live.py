@@ -90,8 +90,9 @@ class LiveRunner:
         while not self._stopping.is_set():
             if entry := self._newest[stage].get(POLL_S):
                 with guarded(stage, self._meters[stage.name]):
-                    for topic, value in work(entry[1].load() if isinstance(entry[1], Deferred) else entry[1]):
-                        self._inbox.put(topic, value)
+                    value = entry[1].load() if isinstance(entry[1], Deferred) else entry[1]
+                    for published in stage.follow(value, list(work(value)) if stage.is_due(value.stamp_ns) else []):
+                        self._inbox.put(*published)
 
     def _run_in_order(self) -> None:
         checked_s = 0.0

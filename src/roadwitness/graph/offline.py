@@ -25,9 +25,10 @@ def core_count() -> int:
 
 
 class _Batch(NamedTuple):
-    """A sample followed by what the stateless stages made of it, and the seconds that each step took."""
+    """A sample, what each stateless stage that was due made of it, and the seconds that each step took."""
 
-    values: list[Published]
+    sample: Published
+    made: dict[Stage[Any], list[Published]]
     seconds: dict[str, float]
 
 
@@ -63,7 +64,9 @@ class OfflineRunner:
                     complete = False
                     break
                 if isinstance(sample[1], Deferred) or sample[0] in self._stateless:
-                    queue.append(pool.submit(self._work, *sample))
+                    stages = () if isinstance(sample[1], Skipped) else self._stateless.get(sample[0], ())
+                    due = [stage for stage in stages if stage.is_due(sample[1].stamp_ns)]
+                    queue.append(pool.submit(self._work, *sample, due))
                     jobs += 1
                 elif queue:
                     queue.append(sample)
@@ -78,17 +81,17 @@ class OfflineRunner:
         self.bus.flush()
         return complete
 
-    def _work(self, topic: Topic[Any], value: Any) -> _Batch:
+    def _work(self, topic: Topic[Any], value: Any, due: list[Stage[Any]]) -> _Batch:
         started = perf_counter()
         if isinstance(value, Deferred):
             try:
                 value = value.load()
             except DamagedSampleError as error:
                 value = Skipped(value.stamp_ns, str(error))
-        batch = _Batch([(topic, value)], {"read": perf_counter() - started})
-        for stage in () if isinstance(value, Skipped) else self._stateless.get(topic, ()):
+        batch = _Batch((topic, value), {}, {"read": perf_counter() - started})
+        for stage in () if isinstance(value, Skipped) else due:
             started = perf_counter()
-            batch.values.extend(getattr(stage, stage.inputs[0].method)(value))
+            batch.made[stage] = list(getattr(stage, stage.inputs[0].method)(value))
             batch.seconds[stage.name] = perf_counter() - started
         return batch
 
@@ -97,7 +100,12 @@ class OfflineRunner:
         if not isinstance(entry, Future):
             self._publish_values([entry])
             return False
-        values, seconds = entry.result()
+        (topic, value), made, seconds = entry.result()
+        values = [(topic, value)]
+        for stage in () if isinstance(value, Skipped) else self._stateless.get(topic, ()):
+            started = perf_counter()
+            values += stage.follow(value, made.get(stage, []))
+            self.bus.seconds[stage.name] += perf_counter() - started
         for name, spent in seconds.items():
             self.bus.seconds[name] += spent
         self._publish_values(values)

@@ -45,7 +45,10 @@ class Stage(Generic[P]):
     inputs: ClassVar[tuple[Input, ...]]
     outputs: ClassVar[tuple[Topic[Any], ...]] = ()
     stateless: ClassVar[bool] = False
-    """The stage has one input and keeps nothing between values, so a host may run several at once."""
+    """The stage has one input, whose method keeps nothing between values, so a host may run several at once.
+
+    What does need the past goes in `is_due` and `follow`, which a host calls in order.
+    """
     live_only: ClassVar[bool] = False
     """The stage draws for a live viewer, so a run over a recording leaves it out."""
     on_demand: ClassVar[bool] = False
@@ -65,6 +68,14 @@ class Stage(Generic[P]):
 
     def reset(self) -> None:
         """Forget the past: called at the start, and when time jumps backwards."""
+
+    def is_due(self, stamp_ns: int) -> bool:
+        """Whether a stateless stage's method is to be run on the value with this stamp."""
+        return True
+
+    def follow(self, value: Any, made: list[Published]) -> Iterable[Published]:
+        """What a stateless stage publishes, given what its method made of this value: nothing, if it was not due."""
+        return made
 
     def flush(self) -> Iterable[Published]:
         """Finish whatever is under way, because no more input will follow."""

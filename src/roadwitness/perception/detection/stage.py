@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from roadwitness.graph import topics
 from roadwitness.graph.offline import core_count
 from roadwitness.graph.params import Params, number, option
@@ -13,10 +15,12 @@ from roadwitness.graph.topics import Published
 from roadwitness.perception.boxes import clipped
 from roadwitness.perception.detection.backends import BackendName, load_backend
 from roadwitness.perception.detection.card import ModelCard
+from roadwitness.perception.detection.carrying import carried, small_grey
 from roadwitness.perception.detection.heads import HeadReader
 from roadwitness.perception.detection.merging import merge
 from roadwitness.perception.lights import read_lamp
 from roadwitness.perception.visibility import assess_view
+from roadwitness.values import Array, nanoseconds
 from roadwitness.values.objects import Detection, Detections
 from roadwitness.values.sensors import Frame
 
@@ -29,6 +33,7 @@ class DetectorParams(Params):
     precision: Literal["auto", "int8", "float"] = option("auto", "`auto` is int8 for a YOLO .pt on OpenVINO")
     calibration_frames: str = option("", "Folder of images on which to calibrate int8; empty uses rendered frames")
     input_kilopixels: int = number(280, "kpx", 10, 4000, "Size of the network's input, shaped like the camera's")
+    interval_s: float = number(0.15, "s", 0, 1, "Least time between detections; boxes are carried in between")
     min_score: float = number(0.1, "", 0.01, 1, "Weakest detection passed on")
     streams: int = number(0, "", 0, 256, "Frames in the network at once; 0 is one for each core, or live just one")
 
@@ -49,6 +54,30 @@ class Detector(Stage[DetectorParams]):
         self.backend = load_backend(params.backend, folder, self.card, params.streams or core_count())
         self._read_head = HeadReader(self.card, params.min_score)
 
+    def reset(self) -> None:
+        self._due_ns = 0
+        self._last: tuple[Detections, Array] | None = None
+
+    def is_due(self, stamp_ns: int) -> bool:
+        if 0 < stamp_ns - self._due_ns < nanoseconds(self.params.interval_s):
+            return False
+        self._due_ns = stamp_ns
+        return True
+
+    def follow(self, frame: Frame, made: list[Published]) -> Iterator[Published]:
+        if not self.params.interval_s:
+            yield from made or self.detect(frame)
+            return
+        grey, last = small_grey(frame.pixels), self._last
+        if made:
+            found = made[0][1]
+        elif last and 0 < frame.stamp_ns - last[0].stamp_ns < nanoseconds(self.params.interval_s) and (last[0].width, last[0].height) == frame.size:
+            found = _carry(*last, frame, grey)
+        else:  # The frame that was due could not be read.
+            found = next(self.detect(frame))[1]
+        self._last = found, grey
+        yield topics.DETECTIONS, found
+
     def detect(self, frame: Frame) -> Iterator[Published]:
         height, width = frame.pixels.shape[:2]
         image, scale = self.card.fit(frame.pixels)
@@ -59,6 +88,17 @@ class Detector(Stage[DetectorParams]):
         objects = [item for item in merge(boxes[sizable], scores[sizable]) if not _is_bonnet(item, width, height)]
         objects = [replace(item, lamp=read_lamp(frame.pixels, item, view)) for item in objects]
         yield topics.DETECTIONS, Detections(frame.stamp_ns, width, height, view, tuple(objects))
+
+
+def _carry(earlier: Detections, before: Array, frame: Frame, after: Array) -> Detections:
+    """A box that cannot be followed is left out, and the tracker predicts it."""
+    objects = []
+    if earlier.objects:
+        boxes, followed = carried(np.array([item.box for item in earlier.objects]), before, after, frame.size)
+        followed &= (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= MIN_SIDE_PX
+        rows = zip(earlier.objects, boxes.tolist(), followed.tolist(), strict=True)
+        objects = [Detection(item.label, item.score, tuple(box), item.lamp) for item, box, kept in rows if kept]
+    return Detections(frame.stamp_ns, *frame.size, earlier.view, tuple(objects))
 
 
 def _is_bonnet(item: Detection, width: int, height: int) -> bool:
