@@ -62,7 +62,7 @@ class Run:
 
     def messages(self, *wanted: Topic[Any]) -> Generator[Published, None, None]:
         """(topic, value) for these topics, in the order in which the graph makes them."""
-        stages = self._replay()._stages
+        stages = self._replay().stages
         known = {*topics.TOPICS, *(topic for stage in stages for topic in stage.outputs)}
         if not wanted or not known.issuperset(wanted):
             raise InputError("Name one or more topics: from `topics`, or among the outputs of your own stages.")
@@ -91,7 +91,7 @@ class Run:
         replay = Replay(self._source, self._settings)
         for stage in self._stages:
             stage.reset()
-        replay._stages += self._stages
+        replay.stages += self._stages
         return replay
 
 

@@ -44,8 +44,8 @@ class Replay:
         if source.image_size:
             check_cameras(source, params)
             params["detector"] = wanted.model_copy(update={"model": str(prepared_model(wanted, source.image_size))})
-        self._stages = build_stages(params, with_detector=source.image_size is not None)
-        self.detector = next((_describe(stage) for stage in self._stages if isinstance(stage, Detector)), None)
+        self.stages = build_stages(params, with_detector=source.image_size is not None)
+        self.detector = next((_describe(stage) for stage in self.stages if isinstance(stage, Detector)), None)
         self._som = Som.read(Path(params["context"].model_dump()["model"] or SHIPPED).expanduser())
         self._wants_video: bool = params["output"].model_dump()["video"]
         self._runner: OfflineRunner | None = None
@@ -86,7 +86,7 @@ class Replay:
 
             video = AnnotatedVideo(folder.video, self.source.start_ns, simulated=self.source.simulated)
             writers.append(files.enter_context(closing(video)))
-        self._runner = runner = OfflineRunner([*self._stages, *writers])
+        self._runner = runner = OfflineRunner([*self.stages, *writers])
 
         def record(topic: Topic[Any], value: Any) -> None:
             started = perf_counter()
