@@ -13,7 +13,7 @@ from roadwitness.messages import diagnostic, incoming
 from roadwitness.messages.codec import Encoded, decode_result
 from roadwitness.messages.typestore import STORE
 from roadwitness.recordings.bags.pictures import Pictures
-from roadwitness.recordings.tidy import _fault
+from roadwitness.recordings.tidy import fault
 from roadwitness.values.frames import Mounts
 from roadwitness.values.sensors import IMU_FRAME, Fix, Transform, Transforms, Velocity
 
@@ -29,12 +29,12 @@ SENSORS = {
 
 def _checked(topic: Topic[Any], value: Any) -> Any:
     """As a recording's samples are. Some drivers give zeros while they have no reading."""
-    fault = _fault(topics.VELOCITY if topic is topics.WHEEL else topic, value)
-    if fault == "not_a_reading" and topic is topics.IMU:
+    cause = fault(topics.VELOCITY if topic is topics.WHEEL else topic, value)
+    if cause == "not_a_reading" and topic is topics.IMU:
         raise DamagedSampleError("it holds no possible reading")
-    if fault == "not_a_reading":
+    if cause == "not_a_reading":
         return Velocity(value.stamp_ns, math.nan)
-    return Fix(value.stamp_ns, math.nan, math.nan) if fault == "no_fix" else value
+    return Fix(value.stamp_ns, math.nan, math.nan) if cause == "no_fix" else value
 
 
 class Arrivals:

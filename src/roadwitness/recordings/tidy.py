@@ -24,7 +24,7 @@ WILD_START_NS = 30 * DAY_NS
 Slot = list[Published]
 
 
-def _fault(topic: Topic[Any], value: Any) -> str:
+def fault(topic: Topic[Any], value: Any) -> str:
     """What is wrong with a sample on its own."""
     if topic is topics.IMU:
         gyro = math.hypot(*value.gyro_rad_s)
@@ -123,7 +123,7 @@ def tidy(samples: Iterable[Published]) -> Iterator[Published]:
         stream = streams.get(topic) or streams.setdefault(topic, _Stream(topic))
         if type(value) is Skipped:
             waiting.append([sample])
-        elif cause := _fault(topic, value):
+        elif cause := fault(topic, value):
             waiting.append([stream.skip(value, cause)])
         elif (
             topic is topics.IMU
