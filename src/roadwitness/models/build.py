@@ -26,7 +26,8 @@ def build(recipe: Recipe, origin: Origin, frames: list[Path], folder: Path, scra
     try:
         export = EXPORTERS.get(origin.kind)
         path = export(origin.path, recipe.width, recipe.height, scratch) if export else origin.path
-        network = ov.Core().read_model(path)
+        # Converting fuses each activation into one operation. Quantised unfused, they take half of a YOLO's time.
+        network = ov.convert_model(path) if path.suffix.lower() == ".onnx" else ov.Core().read_model(path)
         if len(network.inputs) != 1:
             raise ValueError(f"it has {len(network.inputs)} inputs, and a detector here takes the image alone")
         # A network that was exported at a fixed size keeps it.

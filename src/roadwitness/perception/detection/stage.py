@@ -39,7 +39,7 @@ class DetectorParams(Params):
 
 
 class Detector(Stage[DetectorParams]):
-    """Everything that is read from one image alone. `params.model` has to be a prepared folder by now."""
+    """Boxes, lamps and visibility for every frame. `params.model` has to be a prepared folder by now."""
 
     name = "detector"
     params_type = DetectorParams
@@ -58,20 +58,20 @@ class Detector(Stage[DetectorParams]):
         self._due_ns = 0
         self._last: tuple[Detections, Array] | None = None
 
+    def _is_recent(self, stamp_ns: int, earlier_ns: int) -> bool:
+        return 0 < stamp_ns - earlier_ns < nanoseconds(self.params.interval_s)
+
     def is_due(self, stamp_ns: int) -> bool:
-        if 0 < stamp_ns - self._due_ns < nanoseconds(self.params.interval_s):
+        if self._is_recent(stamp_ns, self._due_ns):
             return False
         self._due_ns = stamp_ns
         return True
 
     def follow(self, frame: Frame, made: list[Published]) -> Iterator[Published]:
-        if not self.params.interval_s:
-            yield from made or self.detect(frame)
-            return
         grey, last = small_grey(frame.pixels), self._last
         if made:
             found = made[0][1]
-        elif last and 0 < frame.stamp_ns - last[0].stamp_ns < nanoseconds(self.params.interval_s) and (last[0].width, last[0].height) == frame.size:
+        elif last and self._is_recent(frame.stamp_ns, last[0].stamp_ns) and last[1].shape == grey.shape:
             found = _carry(*last, frame, grey)
         else:  # The frame that was due could not be read.
             found = next(self.detect(frame))[1]
