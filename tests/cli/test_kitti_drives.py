@@ -70,9 +70,10 @@ def test_the_bag_holds_inputs_and_results_and_needs_only_its_own_definitions(res
             connection.topic: bag.deserialize(data, connection.msgtype) for connection, _, data in bag.messages()
         }
         (static,) = (connection for connection in bag.connections if connection.topic == "/tf_static")
-    silent = {topics.DISPARITY, topics.WARNINGS, topics.MANEUVERS, topics.ROAD_BUMPS}
-    silent |= {topics.CAUSES, topics.EXPLANATIONS, topics.SCORE_CHANGES, topics.LEFT_RAW, topics.RIGHT_RAW}
-    assert set(messages) == {topic.full_name for topic in set(topics.TOPICS) - silent}
+    given = {topics.LEFT, topics.LEFT_INFO, topics.RIGHT, topics.RIGHT_INFO, topics.IMU, topics.FIX, topics.VELOCITY}
+    made = {topics.DETECTIONS, topics.MEASUREMENTS, topics.MOTION, topics.TRACKS, topics.RISKS, topics.SCENE}
+    made |= {topics.WINDOWS, topics.NARRATION, topics.NARRATION_TEXT, topics.MARKERS, topics.OVERLAY}
+    assert set(messages) == {topic.full_name for topic in (*given, *made, topics.TF, topics.TF_STATIC)}
     assert static.ext.offered_qos_profiles[0].durability.name == "TRANSIENT_LOCAL"
     image = messages[topics.LEFT.full_name]
     assert image.data.tobytes() == (kitti_drive("0009") / "image_02/data/0000000050.jpg").read_bytes()
