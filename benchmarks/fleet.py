@@ -4,28 +4,26 @@ Memory is the largest sum of the resident sets of the command and all its worker
 """
 
 import json
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 from measure import heading, row
+from watching import watched
 
 from roadwitness.simulator.traces import simulated_fleet
 
 TRIP_ROWS, DRIVERS, START_S = 1000, 200, 1_714_550_400
 HEADINGS = "driver,trip,time,lat,lon,speed,course\n"
-CASES = (  # Millions of fixes, files, and whether times are ISO text.
-    (1, 1, False),
-    (5, 1, False),
-    (10, 1, False),
-    (10, 1, True),
-    (10, 200, False),
-    (10, 2000, False),
+CASES = (  # Millions of fixes, files, whether times are ISO text, and the method.
+    (1, 1, False, "statistics"),
+    (5, 1, False, "statistics"),
+    (10, 1, False, "statistics"),
+    (10, 1, True, "statistics"),
+    (10, 200, False, "statistics"),
+    (10, 2000, False, "statistics"),
+    (10, 1, False, "paper"),
 )
 
 
@@ -46,33 +44,19 @@ def write(folder: Path, millions: int, files: int, iso: bool) -> None:
                 file.writelines(f"{names},{t},{rest}" for t, rest in zip(times.tolist(), cells[trip % 50], strict=True))
 
 
-def timed(folder: Path, out: Path) -> tuple[float, float]:
-    """Seconds and MB."""
-    started, peak_bytes = time.perf_counter(), 0
-    command = [sys.executable, "-m", "roadwitness", "fleet", folder, "--out", out]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                family = (process, *process.children(recursive=True))
-                peak_bytes = max(peak_bytes, sum(each.memory_info().rss for each in family))
-            time.sleep(0.05)
-        if process.returncode:
-            sys.exit(process.stderr.read())
-    return time.perf_counter() - started, peak_bytes / 1e6
-
-
 def main(kept: Path | None) -> None:
-    heading("Fixes", "Files", "Times", "CSV, MB", "Seconds", "Memory, MB", "Rerun, seconds")
-    for millions, files, iso in CASES:
+    heading("Fixes", "Files", "Times", "Method", "CSV, MB", "Seconds", "Memory, MB", "Rerun, seconds")
+    for millions, files, iso, method in CASES:
         with TemporaryDirectory() as scratch:
             folder, out = (kept or Path(scratch)) / f"{millions}-{files}-{iso}", Path(scratch) / "out"
             if not folder.exists():
                 write(folder, millions, files, iso)
-            seconds, peak_mb = timed(folder, out)
+            command = ("fleet", folder, "--out", out, "--method", method)
+            seconds, peak_mb = watched(*command)
             fixes = json.loads((out / "fleet.json").read_text())["gps_fixes"]
             size_mb = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
-            figures = f"{size_mb:.0f}", f"{seconds:.1f}", f"{peak_mb:.0f}", f"{timed(folder, out)[0]:.1f}"
-            row(f"{fixes:,}", files, "ISO 8601" if iso else "Unix", *figures)
+            figures = f"{size_mb:.0f}", f"{seconds:.1f}", f"{peak_mb:.0f}", f"{watched(*command)[0]:.1f}"
+            row(f"{fixes:,}", files, "ISO 8601" if iso else "Unix", method, *figures)
 
 
 if __name__ == "__main__":
