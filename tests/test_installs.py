@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -13,7 +12,15 @@ from helpers import read_result
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 # What needs only the base install, and is quick.
-CORE = ("graph", "messages", "simulator", "recordings", "perception", "context", "crash", "cli/test_api.py")
+CORE = (
+    "graph",
+    "messages",
+    "recordings",
+    "perception/test_tracker.py",
+    "risk/test_risk.py",
+    "crash/test_physics.py",
+    "cli/test_api.py",
+)
 
 
 def call(*command, cwd=None, status=0, **variables):
@@ -86,7 +93,6 @@ def find_python(release):
 
 @pytest.mark.parametrize(("release", "numpy"), [("3.10", "numpy==1.26.*"), ("3.13", "numpy>=2")])
 def test_the_core_tests_pass_on_the_oldest_and_the_newest_python(release, numpy, repository, tmp_path):
-    tools = (f"{name}=={version(name)}" for name in ("pytest", "hypothesis"))
-    programs = installed(tmp_path, repository, numpy, *tools, python=find_python(release))
+    programs = installed(tmp_path, repository, numpy, "pytest", "hypothesis", python=find_python(release))
     options = ("-q", "-m", "not slow", "-p", "no:cacheprovider", "--basetemp", tmp_path / "tests")
     call(programs / "python", "-m", "pytest", *options, *(f"tests/{name}" for name in CORE), cwd=ROOT)

@@ -8,10 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from roadwitness import __version__
 from roadwitness.errors import InputError
+from roadwitness.results.claims import locked, refuse_file, taken
 from roadwitness.stored import read_json, write_json
 
 FORMAT_VERSION = 1
@@ -36,8 +35,7 @@ class FleetFolder:
 
     def check(self, *, force: bool) -> None:
         """A result is brought up to date by the command that made it, which may name more paths by now."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file; --out takes a folder.")
+        refuse_file(self.path)
         present = [name for name in FILES if (self.path / name).exists()]
         for name in present:
             real = (self.path / name).resolve()
@@ -53,19 +51,13 @@ class FleetFolder:
             if same or present == [SUMMARY]:
                 return
             holds = "a result of other paths or options"
-        raise InputError(f"{self.path} already holds {holds}. Choose another --out, or pass --force to replace it.")
+        raise taken(self.path, holds)
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Hold the folder against other runs. A new one is removed again if the input turns out to be bad."""
         is_new = not self.path.exists()
-        try:
-            self.cache.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.cache / "lock").acquire(blocking=False)
-        except Timeout as error:
-            raise InputError(f"Another run is writing to {self.path}.") from error
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        lock = locked(self.path, self.cache / "lock")
         try:
             with lock:
                 yield

@@ -10,6 +10,7 @@ from roadwitness.casework.answers import content
 from roadwitness.crash.fault import DISCLAIMER
 from roadwitness.crash.reconstruction import Figures, Reconstruction
 from roadwitness.errors import InputError
+from roadwitness.results.claims import refuse_file, taken
 from roadwitness.stored import write_json
 from roadwitness.views.html.crash import write_case_page, write_cases_page
 
@@ -21,17 +22,14 @@ class CrashFolder:
         """Refuses at once a folder that may not be written."""
         self.path = path
         self.json, self.page, self.table = path / "crash.json", path / "report.html", path / "crash_vehicles.csv"
-        if path.exists() and not path.is_dir():
-            raise InputError(f"{path} is a file; --out takes a folder.")
+        refuse_file(path)
         for file in filter(Path.exists, (self.json, self.page, self.table)):
             if any(given and given.exists() and given.samefile(file) for given in inputs):
                 raise InputError(f"{file} is an input, and would be replaced. Choose another --out.")
             if not self.json.is_file():
                 raise InputError(f"{path} holds a {file.name} that `crash` did not write. Choose another --out.")
             if not force:
-                raise InputError(
-                    f"{path} already holds {file.name}. Choose another --out, or pass --force to replace it."
-                )
+                raise taken(path, file.name)
 
     def write(self, results: Sequence[Reconstruction], *, as_table: bool) -> None:
         cases = [content(result) for result in results]

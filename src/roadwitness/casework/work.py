@@ -20,6 +20,10 @@ def shipped(name: str) -> Path | None:
 
 def find_sheets(path: Path | None, title: str | None) -> tuple[list[Sheet], bool]:
     """The cases, and whether they are answered as a table. `title` picks one out of a table."""
+    if path and path.is_dir() and not shipped(str(path)):
+        first = min(path.glob("impacts/*.yaml"), default=None)
+        hint = f"such as {first}" if first else "which a run writes under impacts/ when it records an impact"
+        raise InputError(f"{path} is a folder. Name a case file, {hint}.")
     if path and path.suffix.lower() in WORKBOOKS:
         raise InputError(f"{path} is a workbook. Save it as CSV.")
     if path is None or path.suffix.lower() not in TABLES:

@@ -13,7 +13,13 @@ from roadwitness.errors import InputError, printable
 from roadwitness.process import prepare_process
 
 TYPER_INTERRUPTED = 130
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    context_settings={"max_content_width": 120},
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 for commands in (run, vehicle, calibrate, fleet, crash, train):
     app.add_typer(commands.app)
 

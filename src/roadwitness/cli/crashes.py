@@ -12,6 +12,7 @@ from roadwitness.cli.terminal import notes, progress_bar, story
 from roadwitness.crash.fault import DISCLAIMER
 from roadwitness.crash.networks import SHIPPED, Networks
 from roadwitness.errors import InputError, printable
+from roadwitness.results.claims import taken
 
 
 def run_cases(
@@ -46,7 +47,7 @@ def run_training(out: Path, rule: Path | None, situation: str, seed: int, *, for
 
     path, learned = out / SHIPPED.name, read_rule(rule or RULE).situation(situation)
     if path.exists() and not force:
-        raise InputError(f"{out} already holds {path.name}. Choose another --out, or pass --force to replace it.")
+        raise taken(out, path.name)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""`run` and `demo`."""
+"""`run`, `convert` and `demo`."""
 
 import gc
 import logging
@@ -16,13 +16,14 @@ from roadwitness.batch.pool import Failure, InProcess, Where, exit_status, pool_
 from roadwitness.batch.replays import INDEX, Job, Replayed, find_jobs, finished_summary, replay_on_worker
 from roadwitness.cli.terminal import Storyteller, notes, progress_bar, story
 from roadwitness.convert import check_target, convert
-from roadwitness.errors import InputError, printable
+from roadwitness.errors import printable
 from roadwitness.graph.source import Source
 from roadwitness.graph.topics import LEFT, TOPICS
 from roadwitness.pipeline.settings import Setting, section
 from roadwitness.recordings.find import open_recording
 from roadwitness.recordings.params import InputParams
 from roadwitness.replay import Replay
+from roadwitness.results.claims import refuse_file
 from roadwitness.results.folder import ResultFolder
 from roadwitness.views.html.figures import count
 
@@ -47,8 +48,7 @@ def _run_batch(jobs: list[Job], out: Path, settings: list[Setting], where: Where
     from roadwitness.batch.index import check_index, write_index  # With pandas, which one recording may not need.
 
     left = [job for job in jobs if force or not finished_summary(job, settings)]
-    if out.is_file():
-        raise InputError(f"{out} is a file; --out takes a folder.")
+    refuse_file(out)
     for job in left:
         job.folder.check(force=force)
     check_index(out / INDEX, force=force)

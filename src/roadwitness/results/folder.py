@@ -7,10 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from roadwitness import __version__
 from roadwitness.errors import InputError
+from roadwitness.results.claims import locked, refuse_file, taken
 from roadwitness.stored import write_json
 
 FORMAT_VERSION = 1
@@ -54,24 +53,17 @@ class ResultFolder:
 
     def check(self, *, force: bool) -> None:
         """Only a partial result of ours is replaced unasked."""
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(f"{self.path} is a file; --out takes a folder.")
+        refuse_file(self.path)
         present = [path for path in (self.summary, *self._contents) if path.exists()]
         status = self._status()
         if present and not force and status != "partial":
             holds = "a finished result" if status else present[0].name
-            raise InputError(f"{self.path} already holds {holds}. Choose another --out, or pass --force to replace it.")
+            raise taken(self.path, holds)
 
     @contextmanager
     def claimed(self, *, force: bool) -> Iterator[None]:
         """Hold the folder against other runs, with any earlier result removed. Other files in it are left alone."""
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / LOCK).acquire(blocking=False)
-        except Timeout as error:
-            raise InputError(f"Another run is writing to {self.path}.") from error
-        except OSError as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
+        lock = locked(self.path, self.path / LOCK)
         with lock, _removing(self.path / LOCK):
             self.check(force=force)
             self.write_summary({"status": "partial"})

@@ -1,0 +1,27 @@
+"""What every command asks of its --out."""
+
+from pathlib import Path
+
+from filelock import AcquireReturnProxy, FileLock, Timeout
+
+from roadwitness.errors import InputError
+
+
+def refuse_file(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; --out takes a folder.")
+
+
+def taken(out: Path, holds: str) -> InputError:
+    return InputError(f"{out} already holds {holds}. Choose another --out, or pass --force to replace it.")
+
+
+def locked(out: Path, lock: Path) -> AcquireReturnProxy:
+    """Hold the folder against other runs, without waiting for one."""
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(lock).acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(f"Another run is writing to {out}.") from error
+    except OSError as error:
+        raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
