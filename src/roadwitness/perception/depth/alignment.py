@@ -82,7 +82,7 @@ def measure_misalignment(matches: Matches, bias_rad: Array) -> Misalignment:
     terms = np.column_stack([right_x * y, 1 + y * y, right_x, y, disparity, y * disparity])
     residual, floor = rise - np.median(rise), MIN_SIGMA_PX * matches.pixel_rad
     for _ in range(FIT_ROUNDS):
-        sigma = max(1.48 * float(np.median(np.abs(residual))), floor)
+        sigma = max(1.48 * float(np.sort(np.abs(residual))[len(residual) // 2]), floor)
         weights = 1 / (1 + (residual / (2 * sigma)) ** 2) ** 2
         inverse = np.linalg.inv((terms.T * weights) @ terms + 1e-9 * np.eye(6))
         solution = inverse @ (terms.T @ (weights * rise))

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from roadwitness.perception.depth.alignment import Matches, Misalignment, shrunk
-from roadwitness.perception.depth.flow import MAX_GAP_S, follow_each
+from roadwitness.perception.depth.flow import MAX_GAP_S, flow
 from roadwitness.values import SECOND_NS, Array
 
 MIN_GAP_S = 0.06
@@ -60,7 +60,7 @@ def fit_bias(before: Array, disparity_rad: Array, after: Array, min_sigma_rad: f
         residual = after.T - (u, v)
         miss = np.hypot(*residual)
         sigma = max(float(np.sort(miss)[len(miss) // 2]), min_sigma_rad)
-        weighted = jacobian * np.tile((sigma * (1 + (miss / (2 * sigma)) ** 2)) ** -2, 2)
+        weighted = jacobian * np.tile((sigma * (1 + (miss / (1.5 * sigma)) ** 2)) ** -2, 2)
         covariance = np.linalg.inv(weighted @ jacobian.T + np.diag([1e-6] * 6 + [LOOSE_RAD**-2] * 2))
         step = covariance @ (weighted @ residual.ravel() - np.concatenate([np.zeros(6), terms / LOOSE_RAD**2]))
         rotation, shift, terms = cv2.Rodrigues(step[:3])[0] @ rotation, shift + step[3:6], terms + step[6:]
@@ -122,7 +122,7 @@ class DisparityBias:
         (_, earlier), self._earlier, image = self._earlier, None, shrunk(left)[0]
         if gap_s > MAX_GAP_S or image.shape != earlier.image.shape:
             return
-        later, found = follow_each(earlier.image, image, earlier.left.astype(np.float32))
+        later, found = flow(earlier.image, image, earlier.left.astype(np.float32))
         if np.count_nonzero(found) < MIN_POINTS:
             return
         before, right = earlier.tangents()

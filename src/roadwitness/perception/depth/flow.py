@@ -17,6 +17,7 @@ MIN_RESPONSE = 0.1
 MAX_GAP_S = 0.5
 MIN_CORNER = 1e-4
 FOLLOW_WINDOW, MAX_RETURN_PX = (11, 11), 0.5
+FOLLOW_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)  # Steps, and pixels in a step.
 
 
 def grid_corners(grey: Array, cells: tuple[int, int]) -> Array:
@@ -33,19 +34,20 @@ def grid_corners(grey: Array, cells: tuple[int, int]) -> Array:
     return 2 * (np.column_stack([column * width + x, row * height + y]) + margin).astype(np.float32)
 
 
-def follow_each(first: Array, second: Array, points: Array, levels: int = 4) -> tuple[Array, Array]:
-    """Where optical flow finds points of the first image in the second, and which of them it follows back again."""
+def flow(first: Array, second: Array, points: Array, levels: int = 4) -> tuple[Array, Array]:
+    """Where optical flow takes points of the first image in the second, and which of them it finds at all."""
     if not len(points):
         return points, np.zeros(0, bool)
-    options: dict[str, Any] = {"nextPts": None, "winSize": FOLLOW_WINDOW, "maxLevel": levels}
+    options: dict[str, Any] = {"nextPts": None, "winSize": FOLLOW_WINDOW, "maxLevel": levels, "criteria": FOLLOW_UNTIL}
     there, found, _ = cv2.calcOpticalFlowPyrLK(first, second, points, **options)
-    back, returned, _ = cv2.calcOpticalFlowPyrLK(second, first, there, **options)
-    return there, (np.minimum(found, returned).ravel() > 0) & (np.abs(back - points).max(axis=1) < MAX_RETURN_PX)
+    return there, found.ravel() > 0
 
 
 def follow(first: Array, second: Array, points: Array, levels: int = 4) -> tuple[Array, Array]:
-    """Those points that are followed there and back, in each image."""
-    there, good = follow_each(first, second, points, levels)
+    """Those points of the first image that optical flow finds in the second and back again, and where it does."""
+    there, found = flow(first, second, points, levels)
+    back, returned = flow(second, first, there, levels)
+    good = found & returned & (np.abs(back - points).max(axis=1) < MAX_RETURN_PX)
     return points[good].astype(float), there[good].astype(float)
 
 

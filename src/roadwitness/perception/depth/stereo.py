@@ -12,7 +12,7 @@ from roadwitness.values import Array
 BAND = (0.27, 0.83)  # Rows of the box: windows above mirror the sky, and the road shows below.
 SIDE_MARGIN = 0.05
 MAX_ROWS = 16
-WORKING_DISPARITY_PX = 28
+WORKING_DISPARITY_PX = 22
 SEARCH = (0.35, 2.2)
 STRIPS = 8
 MIN_STRIP_PX = 6
@@ -20,7 +20,7 @@ MIN_VISIBLE_SHARE = 0.15
 MIN_CORRELATION = 0.5
 MATCH_SIGMA_PX = 0.12
 NEAREST_QUANTILE = 0.8
-FACE_PX, FACE_SHARE = 0.6, 0.02  # Strips this close in disparity differ by noise, or by the curve of one face.
+FACE_PX, FACE_SHARE = 0.8, 0.02  # Strips this close in disparity differ by noise, or by the curve of one face.
 DENSE_MAX_PX = 128
 
 
