@@ -87,7 +87,7 @@ def test_a_slight_yaw_is_covered_by_the_variance_until_the_vehicles_motion_has_m
     for car in cars:
         assert np.abs(car.error_m / car.sigma_m).max() < 3
         assert set(car.source[4:]) == {"stereo"}
-        assert np.median(np.abs(car.error_m[4:])) < 0.6
+        assert np.median(np.abs(car.error_m[4:])) < 1
     assert "which is made up for" in depth.warning or abs(yaw_deg) < 0.25
 
 

@@ -13,6 +13,8 @@ from roadwitness.perception.depth.stereo import DENSE_MAX_PX, dense_disparity, o
 from roadwitness.values import Array
 from roadwitness.values.sensors import Disparity, Frame
 
+MIN_DOUBTFUL_PX = 7  # Many boxes are faint and far, and for those stereo gains too little for its cost.
+
 
 class Pair:
     def __init__(
@@ -47,7 +49,7 @@ class Pair:
         bias_px, bias_px2 = self._correction((seen.boxes[:, 0] + seen.boxes[:, 2]) / 2)
         offset_px = bias_px - self._centre_shift_px
         for i, shift_px in enumerate((expected_px - offset_px).tolist()):
-            if 0 < shift_px < self._camera.info.width / 3:
+            if (0 if seen.confident[i] else MIN_DOUBTFUL_PX) < shift_px < self._camera.info.width / 3:
                 depth_share = seen.sizes[i, 0] / range_m[i]
                 found[:, i] = object_disparity(*self.images, seen.boxes[i], shift_px, seen.boxes[hides[i]], depth_share)
         found += (offset_px, bias_px2)

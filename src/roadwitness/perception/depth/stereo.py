@@ -12,7 +12,7 @@ from roadwitness.values import Array
 BAND = (0.27, 0.83)  # Rows of the box: windows above mirror the sky, and the road shows below.
 SIDE_MARGIN = 0.05
 MAX_ROWS = 16
-WORKING_DISPARITY_PX = 22
+WORKING_DISPARITY_PX = 28
 SEARCH = (0.35, 2.2)
 STRIPS = 8
 MIN_STRIP_PX = 6
