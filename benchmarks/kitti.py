@@ -7,6 +7,7 @@ Needs the recordings, the checkpoint and the tools in ../shared, and an otherwis
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,7 @@ def peer(recording: Path, out: Path) -> float:
 
 def ours(recording: Path, out: Path, *options: str) -> tuple[float, float, float]:
     """Frames a second once the model is loaded, and from the process's start to its end; peak memory in MB."""
+    shutil.rmtree(out, ignore_errors=True)  # Removing an earlier result is no part of the job.
     run = timed_run(recording, out, *options)
     return run.summary["fps"], run.summary["frames"] / run.seconds, run.peak_mb
 
@@ -52,15 +54,14 @@ def accuracy(scratch: Path) -> None:
 
 
 def speed(scratch: Path, repeats: int) -> None:
-    recordings = {f"{number}, {frames} frames": drive(number) for number, (_, frames) in DRIVES.items()}
-    for frames, kind in ((1000, "jpg"), (1000, "png"), (5000, "jpg")):
+    recordings: dict[str, Path] = {}
+    for frames, kind in ((1000, "jpg"), (1000, "png")):
         long = tool("long_drive.py", drive("0005"), scratch / f"{frames}{kind}", "--frames", frames, "--format", kind)
         recordings[f"{frames:,} frames, {kind.upper()}"] = Path(long)
     heading("Drive", "Tuned peer, after warm-up", "roadwitness, model loaded", "roadwitness, whole process", "Peak MB")
     for name, recording in recordings.items():
         runs = [
-            (peer(recording, scratch / "tuned peer"), *ours(recording, scratch / "roadwitness"))
-            for _ in range(1 if name.startswith("5,000") else repeats)
+            (peer(recording, scratch / "tuned peer"), *ours(recording, scratch / "roadwitness")) for _ in range(repeats)
         ]
         row(name, *(round(median(column)) for column in zip(*runs, strict=True)))
 

@@ -1,6 +1,7 @@
 """What every roadwitness program sets before it loads its libraries."""
 
 import ctypes
+import gc
 import io
 import os
 import platform
@@ -9,6 +10,7 @@ import sys
 from roadwitness.recordings.limits import MAX_IMAGE_PIXELS
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+GC_THRESHOLD = 20_000
 MAPPED_BYTES, KEPT_BYTES = 2_000_000, 32_000_000
 
 
@@ -16,6 +18,7 @@ def prepare_process() -> None:
     # Frames are the unit of parallel work, and the matrices are tiny: BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(MAX_IMAGE_PIXELS))  # Refused before it is decoded.
+    gc.set_threshold(GC_THRESHOLD)  # Values are many and hold no cycles, so looking for garbage often finds none.
     if libc := _glibc():  # Memory that is handed back after each image has to be faulted in again for the next.
         libc.mallopt(M_MMAP_THRESHOLD, KEPT_BYTES)
         libc.mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES)

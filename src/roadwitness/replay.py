@@ -127,6 +127,7 @@ class Replay:
             and ranges.get("stereo", 0) < ranges.get("mono", 0)
         ):
             yield "Most ranges come from the left camera alone. Check the calibration and depth.pair_tolerance_s."
+        yield from (f"{stage.name}: {stage.warning}" for stage in self.stages if stage.warning)
         if self._wants_video and counted["first_frame_s"] is None:
             yield "No video was written, because the recording has no pictures."
 

@@ -27,6 +27,9 @@ class Join:
         self._awaited = [item.topic for item in stage.inputs if item.timing is Timing.AWAITED]
         self._others = {topic: set(self._awaited) - {topic} for topic in self._inputs}
         self._wait_ns, self._tolerance_ns = nanoseconds(stage.wait_s), nanoseconds(stage.tolerance_s)
+        first = stage.inputs[0]
+        self._sole = first.topic if self._awaited == [first.topic] and not first.companions else None
+        self._take_sole = getattr(stage, first.method)
         self._clear()
         self.topics = (*self._inputs, *self._companions)
 
@@ -43,6 +46,11 @@ class Join:
 
     def push(self, topic: Topic[Any], value: Stamped) -> Iterable[Published]:
         """Take one value, and give what the stage makes of everything that is now ready."""
+        if topic is self._sole and not (self._queued or self._silent):  # Most IMU samples take this short way.
+            stamp_ns = value.stamp_ns
+            if stamp_ns > self._newest_ns.get(topic, stamp_ns):
+                self._newest_ns[topic] = stamp_ns
+                return self._take_sole(value) or ()
         item = self._inputs.get(topic)
         if item and item.timing is Timing.IMMEDIATE:
             return self._deliver(item, value)

@@ -59,8 +59,12 @@ def encode(topic: Topic[Any], value: Any) -> bytes | memoryview:
         return layout.pack(
             start, *divmod(value.stamp_ns, SECOND_NS), head, *value.gyro_rad_s, middle, *value.accel_m_s2, tail
         )
-    to_message = STANDARD.get(topic.message_type) or own.converters(topic.message_type, topic.frame_id)[0]
-    return STORE.serialize_cdr(to_message(value), topic.message_type)
+    return STORE.serialize_cdr(_converter(topic)(value), topic.message_type)
+
+
+@cache
+def _converter(topic: Topic[Any]) -> Callable[[Any], Any]:
+    return STANDARD.get(topic.message_type) or own.converters(topic.message_type, topic.frame_id)[0]
 
 
 def decode_result(topic: Topic[Any], data: bytes) -> Any:

@@ -1,6 +1,7 @@
 """Writing topics to a ROS 2 bag."""
 
 import json
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Final
 
@@ -17,6 +18,8 @@ from roadwitness.values.sensors import Frame
 
 FORMAT_VERSION = 1
 VERSION_KEY, ABOUT_KEY = "roadwitness_format_version", "roadwitness_recording"
+BATCH_BYTES = 4_000_000
+Entry = tuple[interfaces.Connection, int, bytes | memoryview]
 METADATA_VERSION: Final = 8  # Humble cannot open version 9.
 
 
@@ -50,10 +53,14 @@ class BagWriter:
         self._frames, self._number = 0, -1
         self._sensors = {topic for topic in TOPICS if topic.qos is Qos.SENSOR}
         self._laps, self._lap, self._shift_ns = Laps(), 0, 0
+        self._latest_ns = self._batch_bytes = 0
+        self._batch: list[Entry] = []
+        self._disk = ThreadPoolExecutor(1)
+        self._writing: Future[None] = self._disk.submit(lambda: None)
 
     def write(self, topic: Topic[Any], value: Stamped) -> None:
         if topic in self._sensors and self._laps.of(topic, value.stamp_ns) > self._lap:
-            self._lap, self._shift_ns = self._lap + 1, self._writer.max_timestamp + SECOND_NS - value.stamp_ns
+            self._lap, self._shift_ns = self._lap + 1, self._latest_ns + SECOND_NS - value.stamp_ns
         if isinstance(value, Frame):
             if topic is LEFT:
                 if value.number != self._number + 1:
@@ -61,16 +68,36 @@ class BagWriter:
                 self._frames, self._number = self._frames + 1, value.number
             topic = wire_form(topic, value)
         if topic not in self._connections:
+            self._writing.result()
             self._connections[topic] = self._writer.add_connection(
                 topic.full_name, topic.message_type, typestore=STORE, offered_qos_profiles=[offered_qos(topic)]
             )
-        self._writer.write(self._connections[topic], self.logged_ns(value.stamp_ns), encode(topic, value))
+        logged_ns, data = value.stamp_ns + self._shift_ns, encode(topic, value)
+        if logged_ns > self._latest_ns:
+            self._latest_ns = logged_ns
+        self._batch.append((self._connections[topic], logged_ns, data))
+        self._batch_bytes += len(data)
+        if self._batch_bytes > BATCH_BYTES:
+            self._hand_over()
+
+    def _hand_over(self) -> None:
+        """The graph goes on while one batch is written. A failure to write shows at the next."""
+        batch, self._batch, self._batch_bytes = self._batch, [], 0
+        self._writing.result()
+        self._writing = self._disk.submit(self._write_batch, batch)
+
+    def _write_batch(self, batch: list[Entry]) -> None:
+        for entry in batch:
+            self._writer.write(*entry)
 
     def logged_ns(self, stamp_ns: int) -> int:
         """Where a stamp of the present stretch lies in the bag."""
         return stamp_ns + self._shift_ns
 
     def close(self) -> None:
+        with self._disk:
+            self._hand_over()
+            self._writing.result()
         self._writer.set_custom_data(VERSION_KEY, str(FORMAT_VERSION))
         self._writer.set_custom_data(ABOUT_KEY, json.dumps(self._about | {"renumbered": self._renumbered}))
         self._writer.close()
