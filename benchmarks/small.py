@@ -11,11 +11,11 @@ import av
 from kitti import drive, peer
 from measure import MODEL, SHARED, heading, row, timed_run
 
-FIRST_RESULT = """import sys, roadwitness
-from roadwitness.process import prepare_process
-prepare_process()
-next(iter(roadwitness.run(sys.argv[1], model=sys.argv[2])))
-print(flush=True)
+FIRST_RESULT = """import sys
+from roadwitness.api import Run, topics
+for _ in Run(sys.argv[1], model=sys.argv[2]).values(topics.RISKS):
+    print(flush=True)
+    break
 """
 
 

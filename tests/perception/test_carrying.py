@@ -52,7 +52,7 @@ def test_a_box_whose_contents_are_gone_is_not_followed():
     assert not carried(np.array([[300.0, 100, 400, 180]]), small_grey(SCENE), small_grey(0 * SCENE), SIZE)[1].any()
 
 
-@pytest.mark.parametrize(("rate_hz", "step"), [(5, 1), (10, 2), (30, 5)])
+@pytest.mark.parametrize(("rate_hz", "step"), [(5, 1), (10, 2), (25, 5)])
 def test_every_frame_has_boxes_and_the_network_runs_at_least_every_fifth_of_a_second(rate_hz, step):
     stage = OneBox()
     found = run_stages([stage], frames(11, rate_hz), workers=3)[topics.DETECTIONS]

@@ -33,7 +33,7 @@ class DetectorParams(Params):
     precision: Literal["auto", "int8", "float"] = option("auto", "`auto` is int8 for a YOLO .pt on OpenVINO")
     calibration_frames: str = option("", "Folder of images on which to calibrate int8; empty uses rendered frames")
     input_kilopixels: int = number(280, "kpx", 10, 4000, "Size of the network's input, shaped like the camera's")
-    interval_s: float = number(0.15, "s", 0, 1, "Least time between detections; boxes are carried in between")
+    interval_s: float = number(0.2, "s", 0, 1, "One frame in each is detected, and its boxes carried on; 0 detects all")
     min_score: float = number(0.1, "", 0.01, 1, "Weakest detection passed on")
     streams: int = number(0, "", 0, 256, "Frames in the network at once; 0 is one for each core, or live just one")
 
@@ -55,23 +55,23 @@ class Detector(Stage[DetectorParams]):
         self._read_head = HeadReader(self.card, params.min_score)
 
     def reset(self) -> None:
-        self._due_ns = 0
+        self._offered_ns = 0
         self._last: tuple[Detections, Array] | None = None
 
-    def _is_recent(self, stamp_ns: int, earlier_ns: int) -> bool:
-        return 0 < stamp_ns - earlier_ns < nanoseconds(self.params.interval_s)
+    def _share_interval(self, stamp_ns: int, earlier_ns: int) -> bool:
+        """Intervals are fixed on the clock, so a frame that is lost does not change which of the others are detected."""
+        interval_ns = nanoseconds(self.params.interval_s)
+        return bool(interval_ns) and stamp_ns > earlier_ns and stamp_ns // interval_ns == earlier_ns // interval_ns
 
     def is_due(self, stamp_ns: int) -> bool:
-        if self._is_recent(stamp_ns, self._due_ns):
-            return False
-        self._due_ns = stamp_ns
-        return True
+        earlier_ns, self._offered_ns = self._offered_ns, stamp_ns
+        return not self._share_interval(stamp_ns, earlier_ns)
 
     def follow(self, frame: Frame, made: list[Published]) -> Iterator[Published]:
         grey, last = small_grey(frame.pixels), self._last
         if made:
             found = made[0][1]
-        elif last and self._is_recent(frame.stamp_ns, last[0].stamp_ns) and last[1].shape == grey.shape:
+        elif last and self._share_interval(frame.stamp_ns, last[0].stamp_ns) and last[1].shape == grey.shape:
             found = _carry(*last, frame, grey)
         else:  # The frame that was due could not be read.
             found = next(self.detect(frame))[1]
