@@ -53,4 +53,4 @@ reference: setup
 
 # Pins what is installed, for this Python version alone; the others resolve freely.
 constraints:
-	$(BIN)/pip freeze --exclude-editable | sed 's/$$/; python_version == "3.11"/' > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | grep == | sed 's/$$/; python_version == "3.11"/' > constraints.txt

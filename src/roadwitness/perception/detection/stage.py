@@ -59,7 +59,7 @@ class Detector(Stage[DetectorParams]):
         self._last: tuple[Detections, Array] | None = None
 
     def _share_interval(self, stamp_ns: int, earlier_ns: int) -> bool:
-        """Intervals are fixed on the clock, so a frame that is lost does not change which of the others are detected."""
+        """Intervals are fixed on the clock, so a lost frame does not change what happens in the next."""
         interval_ns = nanoseconds(self.params.interval_s)
         return bool(interval_ns) and stamp_ns > earlier_ns and stamp_ns // interval_ns == earlier_ns // interval_ns
 
