@@ -17,10 +17,10 @@ from roadwitness.graph.params import Params
 from roadwitness.graph.source import DamagedSampleError, Deferred
 from roadwitness.graph.stage import Input, Stage, Timing
 from roadwitness.live.arrivals import Arrivals
-from roadwitness.live.status import status_of
+from roadwitness.live.status import Watch, status_of
 from roadwitness.live.workers import DriverWorker
 from roadwitness.messages.codec import encode
-from roadwitness.values.health import Clock, Level
+from roadwitness.values.health import Clock, Diagnostics, Level, Status
 from roadwitness.values.sensors import Fix, Imu, Velocity
 
 
@@ -191,3 +191,10 @@ def test_inputs_on_different_clocks_are_named(monkeypatch):
 def test_time_going_back_is_counted_once():
     join = joined(*motions(5.0), (topics.MEASUREMENTS, 5.0), *motions(0.0), (topics.MEASUREMENTS, 0.0))
     assert (join.meter.resets, "time went backwards" in join.meter.problems()[0][1]) == (1, True)
+
+
+def test_a_node_that_is_back_before_it_was_missed_is_still_reported():
+    watch = Watch("/car", [])
+    for process, expected in (("7", []), ("7", []), ("8", [Level.STALE])):
+        watch.hear(Diagnostics(0, (Status("/car/risk", Level.OK, "working", (("process_id", process),)),)))
+        assert [status.level for status in watch.stale()] == expected

@@ -64,6 +64,7 @@ def test_a_near_miss_gives_the_warning_and_the_explanation_that_run_gives(domain
     assert_same(offline, live)
 
 
+@pytest.mark.slow
 def test_gps_alone_gives_the_scored_minutes_that_run_gives(domain):
     log = save(domain.folder / "trip.csv", trip(3, aggressive=True, seconds=300))
     judge(domain.folder / "fleet", log)

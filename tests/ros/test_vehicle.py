@@ -133,8 +133,12 @@ def test_ctrl_c_closes_the_recording(domain, shared, vehicle_model):
 def kill_and_watch(domain, graph, name, risks):
     (pid,) = [pid for pid, command in children(graph.pid).items() if command[3] == name]
     domain.says(name)
+    domain.says(name)  # By now the watching nodes have heard it too.
+    start = len(domain.reports[name])
     os.kill(pid, signal.SIGKILL)
-    domain.says(name, "stopped reporting", level=3)
+    domain.until(
+        lambda: any(report[1] == 3 and "stopped reporting" in report[2] for report in domain.reports[name][start:])
+    )
     domain.until(lambda: domain.reports[name][-1][1] < 3)
     domain.until(lambda: risks[-1].objects)
     domain.more(risks, 10)

@@ -87,8 +87,8 @@ class LiveRunner:
 
     def _run_alone(self, stage: Stage[Any]) -> None:
         work = getattr(stage, stage.inputs[0].method)
-        while not self._stopping.is_set():
-            if entry := self._newest[stage].get(POLL_S):
+        while (entry := self._newest[stage].get(POLL_S)) or not self._stopping.is_set():
+            if entry:
                 with guarded(stage, self._meters[stage.name]):
                     value = entry[1].load() if isinstance(entry[1], Deferred) else entry[1]
                     for published in stage.follow(value, list(work(value)) if stage.is_due(value.stamp_ns) else []):

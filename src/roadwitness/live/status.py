@@ -1,6 +1,7 @@
 """What /diagnostics says of a node."""
 
 import math
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from time import monotonic
@@ -12,7 +13,7 @@ from roadwitness.graph.topics import Topic
 from roadwitness.values.health import Diagnostics, Level, Status
 
 STALE_S = 1.3
-WORKING = "working"
+WORKING, PROCESS = "working", "process_id"
 SILENCE, FIRST_STAGES = re.compile("silent: [^;]*"), ("/detector", "/ego")
 # A rig may lack these for good, so their silence is a problem only once they have spoken.
 OPTIONAL = (topics.WHEEL, topics.VELOCITY, topics.LEFT_INFO, topics.RIGHT_INFO, topics.DISPARITY)
@@ -47,6 +48,7 @@ def status_of(
         "dropped": str(shed + sum(meter.dropped.copy().values())),
         "time_resets": str(meter.resets),
         "silent_inputs": ", ".join(awaited[topic] for topic in silent),
+        PROCESS: str(os.getpid()),
         **details,
     }
     message = "; ".join(text.rstrip(".") for _, text in found) or WORKING
@@ -58,21 +60,24 @@ class Watch:
 
     def __init__(self, namespace: str, own: Collection[str]) -> None:
         self._prefix, self._own = namespace.rstrip("/") + "/", own
-        self._heard_s: dict[str, float] = {}
+        self._heard: dict[str, tuple[float, str | None]] = {}
+        self._replaced_s: dict[str, float] = {}
 
     def hear(self, diagnostics: Diagnostics) -> None:
         for status in diagnostics.statuses:
-            if (
-                status.level is not Level.STALE
-                and status.name.startswith(self._prefix)
-                and status.name not in self._own
-            ):
-                self._heard_s[status.name] = monotonic()
+            name, process = status.name, dict(status.details).get(PROCESS)
+            if status.level is not Level.STALE and name.startswith(self._prefix) and name not in self._own:
+                heard_s, before = self._heard.get(name, (0.0, process))
+                if process != before and monotonic() - heard_s < 2 * STALE_S:  # Back too soon to have been missed.
+                    self._replaced_s[name] = monotonic()
+                self._heard[name] = monotonic(), process
 
     def stale(self) -> Iterator[Status]:
-        for name, heard_s in list(self._heard_s.items()):
+        for name, (heard_s, _) in list(self._heard.items()):
             if monotonic() - heard_s > STALE_S:
                 yield Status(name, Level.STALE, "has stopped reporting")
+            elif monotonic() - self._replaced_s.get(name, -math.inf) < STALE_S:
+                yield Status(name, Level.STALE, "had stopped reporting, and was started again")
 
 
 class Repeats:
