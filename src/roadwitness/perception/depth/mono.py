@@ -13,7 +13,6 @@ EDGE_SIGMA_PX = 1.5
 PITCH_SIGMA_RAD = 0.008  # Suspension and the road's own slope.
 CAMERA_HEIGHT_SPREAD = 0.04
 HORIZON_TIME_S = 4.0
-HORIZON_PRIOR_S = 1.0
 
 
 def size_range(tangents: Array, sizes: Array, cut: Array, half_hidden: Array, focal_px: float) -> tuple[Array, Array]:
@@ -34,14 +33,12 @@ class GroundPlane:
 
     def __init__(self) -> None:
         self.horizon = 0.0
-        self._evidence_s = HORIZON_PRIOR_S
 
     def refine(self, feet: Array, range_m: Array, camera_height_m: float, elapsed_s: float) -> None:
         """Move towards the horizon at which objects with these ranges and bottom tangents touch the road."""
         if len(feet):
-            self._evidence_s = min(self._evidence_s + elapsed_s, HORIZON_TIME_S)
             seen = float(np.average(feet + camera_height_m / range_m, weights=np.minimum(range_m, 30) ** 2))
-            self.horizon += (seen - self.horizon) * -math.expm1(-elapsed_s / self._evidence_s)
+            self.horizon += (seen - self.horizon) * -math.expm1(-elapsed_s / HORIZON_TIME_S)
 
     def fuse(self, feet: Array, standing: Array, by_size: tuple[Array, Array], height_m: float) -> tuple[Array, Array]:
         """Range and its variance from both cues, weighted in the logarithm, where both errors are about normal."""

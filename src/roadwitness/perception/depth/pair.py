@@ -13,7 +13,7 @@ from roadwitness.perception.depth.stereo import DENSE_MAX_PX, dense_disparity, o
 from roadwitness.values import Array
 from roadwitness.values.sensors import Disparity, Frame
 
-MIN_DOUBTFUL_PX = 7  # Many boxes are faint and far, and for those stereo gains too little for its cost.
+MIN_DOUBTFUL_PX = 5  # Many boxes are faint and far, and for those stereo gains too little for its cost.
 
 
 class Pair:
