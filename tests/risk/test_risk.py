@@ -133,3 +133,20 @@ def test_a_flickering_probability_makes_no_flickering_warning(probabilities, exp
         for warning in warnings.update(at(n / 10), [(car, replace(risk, collision_probability=probability))])
     ]
     assert raised == expected
+
+
+@pytest.mark.parametrize(
+    ("closing_m_s", "warned_s"),
+    [
+        ([5, 5, 12, 19, 17, 13, 9, 6, 5, 5, 5, 5], []),  # Two wrong ranges: 7 g.
+        ([5, 5, 19, 19, 19, 19, 19, 19, 19, 19], [0.8]),  # It lasts, so it was the earlier speed that was wrong.
+        ([7, 8, 9, 10, 11, 12, 13], [0.3]),  # Full braking: 1 g.
+        ([0, 0, 20, 19, 15, 5, 5, 5, 5, 5], []),  # Unreported, then there at once with a wrong speed.
+    ],
+)
+def test_a_closing_speed_that_no_braking_explains_has_to_last(closing_m_s, warned_s):
+    car, warnings = track(BUMPER_M + 19, 0), Warnings(0.6, 2.0)
+    risk = replace(risks(car)[0], collision_probability=1)
+    frames = [[(car, replace(risk, closing_speed_m_s=v, ttc_s=19 / v))] if v else [] for v in closing_m_s]
+    raised = [warning for n, seen in enumerate(frames) for warning in warnings.update(at(n / 10), seen, 5.0)]
+    assert [seconds(warning.stamp_ns) for warning in raised] == warned_s

@@ -55,7 +55,7 @@ class RiskStage(Stage[RiskParams]):
         self._beliefs = {risk.track_id: list(risk.intention_probability) for risk in risks}
         self._stamp_ns = tracks.stamp_ns
         yield topics.RISKS, Risks(tracks.stamp_ns, paths.STEP_S, risks)
-        pairs = zip(tracks.objects, risks, strict=True)
+        pairs = list(zip(tracks.objects, risks, strict=True))
         for warning in self._warnings.update(tracks.stamp_ns, pairs, tracks.ego_speed_m_s):
             yield topics.WARNINGS, warning
 

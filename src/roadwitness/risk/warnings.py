@@ -1,8 +1,9 @@
 """Raising and clearing collision warnings."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 
 from roadwitness.values import SECOND_NS, nanoseconds
 from roadwitness.values.objects import CollisionWarning, Risk, Track
@@ -20,6 +21,8 @@ STANDING_M_S = 0.5
 MIN_AGE_S, CRAWL_M_S, CRAWL_MIN_AGE_S = 0.18, 4.5, 1.0
 # The closing speed has to stand out from its noise, the more so while a young track's velocity is mostly its prior.
 MIN_CLOSING_M_S, CLOSING_SIGMAS, YOUNG_SIGMAS, YOUNG_S = 1.0, 2.0, 3.0, 1.0
+# A closing speed that rose faster than anything can brake comes from a wrong range. The tracker gets time to mend it.
+HARDEST_BRAKING_M_S2, JUMP_M_S, SETTLE_NS = 10.0, 4.0, nanoseconds(0.65)
 
 
 def warning_text(track: Track, risk: Risk) -> str:
@@ -42,8 +45,24 @@ class Warnings:
         self._probability, self._ttc_s, self._latency_s = probability, ttc_s, latency_s
         self._stamp_ns = 0
         self._doubtful_since_ns: dict[int, int] = {}
+        self._closing_m_s: dict[int, dict[int, float]] = {}
+        """By the stamp of each recent frame, then by track."""
         self._active: dict[int, CollisionWarning] = {}
         """Each is stamped with the last time that it was still called for."""
+
+    def _remember(self, objects: list[tuple[Track, Risk]], speed_m_s: float) -> None:
+        frames = {ns: speeds for ns, speeds in self._closing_m_s.items() if self._stamp_ns - ns <= SETTLE_NS}
+        now = {track.track_id: risk.closing_speed_m_s for track, risk in objects}
+        if frames:  # What is new, or back after a while, is taken to have stood until now.
+            frames[max(frames)] |= dict.fromkeys(set(now).difference(*frames.values()), speed_m_s)
+        self._closing_m_s = frames | {self._stamp_ns: now}
+
+    def _jumped(self, key: int) -> bool:
+        recent = [(ns / SECOND_NS, speeds[key]) for ns, speeds in self._closing_m_s.items() if key in speeds]
+        return any(
+            after_m_s - before_m_s > JUMP_M_S + HARDEST_BRAKING_M_S2 * (after_s - before_s)
+            for (before_s, before_m_s), (after_s, after_m_s) in combinations(recent, 2)
+        )
 
     def _urgent(self, track: Track, risk: Risk, period_s: float, speed_m_s: float) -> bool:
         limit_s = self._ttc_s + self._latency_s + period_s - USUAL_PERIOD_S
@@ -56,15 +75,17 @@ class Warnings:
             and risk.path_sigma_m <= MAX_PATH_SIGMA_M
             and track.age_s >= (CRAWL_MIN_AGE_S if speed_m_s < CRAWL_M_S else MIN_AGE_S)
             and not speed_m_s < STANDING_M_S
+            and not self._jumped(track.track_id)
         )
 
     def update(
-        self, stamp_ns: int, objects: Iterable[tuple[Track, Risk]], speed_m_s: float = math.nan
+        self, stamp_ns: int, objects: list[tuple[Track, Risk]], speed_m_s: float = math.nan
     ) -> Iterator[CollisionWarning]:
         """`speed_m_s` is the vehicle's own."""
         earlier, self._doubtful_since_ns = self._doubtful_since_ns, {}
         period_s = (stamp_ns - self._stamp_ns) / SECOND_NS if self._stamp_ns else USUAL_PERIOD_S
         period_s, self._stamp_ns = min(period_s, LONGEST_PERIOD_S), stamp_ns
+        self._remember(objects, speed_m_s)
         for track, risk in objects:
             probability, key = risk.collision_probability, track.track_id
             if probability < CLEAR_SHARE * self._probability:
