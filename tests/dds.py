@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -155,9 +155,9 @@ class Domain(AbstractContextManager):
 
     def __exit__(self, *error):
         for process in self._processes:
-            if process.poll() is None:
+            with suppress(ProcessLookupError):  # Its children may have outlived it.
                 os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
+            process.wait()
         self._stopping = True
         self._thread.join()
         self.node.destroy_node()

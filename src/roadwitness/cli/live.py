@@ -19,7 +19,7 @@ logging.getLogger("roadwitness").setLevel(logging.INFO)
 
 def run_live(profile: str, config: Path | None, assignments: list[str], ros_arguments: list[str]) -> NoReturn:
     from roadwitness.live.supervisor import supervise
-    from roadwitness.ros.program import leave, run_nodes
+    from roadwitness.ros.program import leave, main
     from roadwitness.views.foxglove import FoxgloveParams
 
     if ros_arguments and ros_arguments[0] != "--ros-args":
@@ -31,7 +31,7 @@ def run_live(profile: str, config: Path | None, assignments: list[str], ros_argu
         log.info("Foxglove: %s", section(choices.settings, FoxgloveParams).url)
     if graph.live.separate:
         leave(supervise(graph, ros_arguments))
-    leave(run_nodes([*graph.processes[0], *graph.arguments, *graph.ros_arguments, *ros_arguments]))
+    main([*graph.processes[0], *graph.arguments, *graph.ros_arguments, *ros_arguments])
 
 
 def run_view(result: Path, rate: float, start_s: float, assignments: list[str]) -> None:

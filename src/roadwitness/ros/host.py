@@ -3,6 +3,7 @@
 import gc
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -41,6 +42,7 @@ from roadwitness.values.health import Diagnostics, Level, Status
 TICK_S, ADAPT_TICKS, REPORT_TICKS = 0.2, 3, 2
 FAREWELL_S = 3.0
 WATCHERS = ("ego", "explainer")  # Two, so that each notices the other's death.
+_KEPT = ExitStack()
 
 
 @dataclass
@@ -67,9 +69,11 @@ def run_host(
     try:
         return Host(nodes, settings, live).run(stopping)
     finally:
+        # The endpoints say goodbye, but one handle is kept until the process leaves. With the last of them Fast DDS
+        # would destroy its participant, and it spins for ever if a peer leaves at that moment.
+        _KEPT.enter_context(next(iter(nodes.values())).handle)
         for node in nodes.values():
             node.destroy_node()
-        rclpy.shutdown()
 
 
 class Host:

@@ -5,6 +5,7 @@ import atexit
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,9 @@ def main(arguments: Sequence[str]) -> NoReturn:
     except InputError as error:
         print(f"roadwitness: {printable(str(error))}", file=sys.stderr)
         leave(2)
+    except Exception:
+        traceback.print_exc()
+        leave(1)
 
 
 def leave(status: int) -> NoReturn:
