@@ -2,9 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import roadwitness as roadwitness_command
-
-import roadwitness  # noqa: F401  Switches telemetry off before any test imports a library.
+from helpers import roadwitness  # Its imports switch telemetry off before any test imports a library.
 
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1")
 SHARED = Path(__file__).parents[2] / "shared"
@@ -38,6 +36,6 @@ def yolo(shared):
 def vehicle_model(yolo, tmp_path_factory):
     """Prepared as for a vehicle, and the same in the cache as `run` makes for KITTI."""
     folder = tmp_path_factory.mktemp("vehicle") / "model"
-    done = roadwitness_command("model", "stereo_rig", "--model", yolo, "--size", "1242x375", "--out", folder)
+    done = roadwitness("model", "stereo_rig", "--model", yolo, "--size", "1242x375", "--out", folder)
     assert done.returncode == 0, done.stderr
     return folder

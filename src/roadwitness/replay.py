@@ -124,7 +124,7 @@ class Replay:
         if (
             "right_camera" not in counted["missing"]
             and depth["stereo"]
-            and ranges.get("stereo", 0) < ranges.get("mono", 0)
+            and ranges.get("stereo", 0) < ranges.get("mono", 0) / 3  # Faint, far boxes are never matched.
         ):
             yield "Most ranges come from the left camera alone. Check the calibration and depth.pair_tolerance_s."
         yield from (f"{stage.name}: {stage.warning}" for stage in self.stages if stage.warning)

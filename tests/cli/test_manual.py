@@ -65,7 +65,7 @@ def test_every_relative_link_and_anchor_resolves(page):
         file = page.parent / path if path else page
         if not file.exists() or (anchor and anchor not in anchors(file)):
             broken.append(target)
-    assert set(broken) <= {"benchmarks.md#live"}
+    assert not broken
 
 
 @each_page
