@@ -41,7 +41,7 @@ def carried(boxes: Array, before: Array, after: Array, size: tuple[int, int]) ->
     centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
     offsets = sides[:, None] * GRID
     points = ((centres[:, None] + offsets) * scale - 0.5).astype(np.float32).reshape(-1, 2)
-    there, found, error = cv2.calcOpticalFlowPyrLK(before, after, points, None, **FLOW)  # type: ignore[call-overload]
+    there, found, error = cv2.calcOpticalFlowPyrLK(before, after, points, None, **FLOW)
     good = ((found > 0) & (error < MAX_GREY_ERROR)).reshape(len(boxes), -1)
     followed = good.sum(axis=1) >= MIN_POINTS
     good[~followed] = True
