@@ -40,7 +40,11 @@ def table(folder, columns=CLEAN, *, name="log.csv", delimiter=",", decimal=".", 
         [cell if isinstance(cell, str) else f"{cell:.15g}".replace(".", decimal) for cell in row]
         for row in zip(*columns.values(), strict=True)
     )
-    csv.writer(text, delimiter=delimiter, **dialect).writerows([list(columns), *cells])
+    ending = dialect.pop("lineterminator", "\r\n")  # Python 3.13's writer refuses one that holds the delimiter.
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="", **dialect)
+    for row in [list(columns), *cells]:
+        writer.writerow(row)
+        text.write(ending)
     (folder / name).write_bytes((before + text.getvalue()).encode(encoding))
     return folder / name
 

@@ -1,8 +1,9 @@
 """What every command asks of its --out."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from roadwitness.errors import InputError
 
@@ -16,7 +17,7 @@ def taken(out: Path, holds: str) -> InputError:
     return InputError(f"{out} already holds {holds}. Choose another --out, or pass --force to replace it.")
 
 
-def locked(out: Path, lock: Path) -> AcquireReturnProxy:
+def locked(out: Path, lock: Path) -> AbstractContextManager[object]:
     """Hold the folder against other runs, without waiting for one."""
     try:
         lock.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 import av
 import numpy as np
@@ -26,6 +27,8 @@ OPTIONS = {
     "max_pixels": str(MAX_IMAGE_PIXELS),
 }
 DEFAULT_RATE_HZ = 25
+# A title that is not UTF-8 must not cost the video. PyAV 19 no longer has this argument.
+LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
 def upright(picture: av.VideoFrame, stamp_ns: int, frame_id: str, number: int, size: Size | None) -> Frame:
@@ -38,7 +41,7 @@ def upright(picture: av.VideoFrame, stamp_ns: int, frame_id: str, number: int, s
 def _container(place: Place) -> Iterator[InputContainer]:
     with opened(place) as file:
         try:
-            container = av.open(file, "r", options=OPTIONS, metadata_errors="replace")
+            container = av.open(file, "r", options=OPTIONS, **LENIENT)
         except av.FFmpegError as error:
             hint = " An MP4 or MOV that was cut off has lost its index." if b"ftyp" in read_head(place, 12) else ""
             raise InputError(f"{place} is not a video that can be read ({error.strerror}).{hint}") from error
