@@ -50,7 +50,7 @@ def times(bag):
 
 
 def failing(number):
-    def fail(*_):
+    def fail(*_, **__):
         raise OSError(number, os.strerror(number))
 
     return fail
@@ -172,7 +172,7 @@ def test_a_failing_disk_is_reported_and_recording_resumes(tmp_path, monkeypatch)
 
 def test_a_disk_that_fails_at_the_start_does_not_keep_the_graph_from_starting(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(os, "mkdir", failing(errno.EROFS))
+        patch.setattr(type(tmp_path), "mkdir", failing(errno.EROFS))  # Python 3.10 keeps its own os.mkdir.
         sink = recorder(tmp_path / "card")
     assert "not recording" in sink.warning
     drive(sink, 0, 7)

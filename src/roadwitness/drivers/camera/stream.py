@@ -10,6 +10,7 @@ from roadwitness.drivers.camera.shots import OPENING_S, Request, Shot
 from roadwitness.drivers.camera.sources import shown
 from roadwitness.drivers.clock import DeviceClock, now_ns
 from roadwitness.drivers.driver import SILENT_S, DeviceError
+from roadwitness.recordings.footage.video import LENIENT
 from roadwitness.recordings.limits import MAX_IMAGE_PIXELS
 from roadwitness.values import SECOND_NS
 
@@ -27,7 +28,7 @@ UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
 def shots(url: str, request: Request, stopping: Event) -> Iterator[Shot]:
     clock = DeviceClock()
     try:
-        with av.open(url, "r", options=OPTIONS, timeout=(OPENING_S, SILENT_S), metadata_errors="replace") as container:
+        with av.open(url, "r", options=OPTIONS, timeout=(OPENING_S, SILENT_S), **LENIENT) as container:
             if not container.streams.video:
                 raise DeviceError(f"{shown(url)} holds no video.")
             stream, timed = container.streams.video[0], container.format.name not in UNTIMED_FORMATS
