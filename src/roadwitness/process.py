@@ -10,7 +10,7 @@ import sys
 from roadwitness.recordings.limits import MAX_IMAGE_PIXELS
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
-GC_THRESHOLD = 20_000
+GC_THRESHOLD, USUAL_GC_THRESHOLD = 20_000, 700
 MAPPED_BYTES, KEPT_BYTES = 2_000_000, 32_000_000
 
 
@@ -29,6 +29,7 @@ def prepare_process() -> None:
 
 def spare_memory() -> None:
     """For a vehicle. glibc would give each thread a heap of its own, and keep every large block that it ever had."""
+    gc.set_threshold(USUAL_GC_THRESHOLD)  # rclpy's tasks do hold cycles, and messages with them.
     if libc := _glibc():
         libc.mallopt(M_ARENA_MAX, 1)
         libc.mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES)
