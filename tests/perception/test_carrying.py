@@ -75,3 +75,9 @@ def test_the_frame_after_one_that_was_due_and_damaged_is_detected():
 def test_with_no_interval_every_frame_is_detected():
     run_stages([stage := OneBox(interval_s=0)], frames(3, 30))
     assert stage.detected == [0, 1, 2]
+
+
+def test_a_sure_box_without_texture_is_detected_on_every_frame():
+    plain = [(topics.LEFT, Frame(at(n / 10), LEFT_FRAME, 0 * SCENE + 200, b"", n)) for n in range(4)]
+    found = run_stages([stage := OneBox()], plain)[topics.DETECTIONS]
+    assert (sorted(stage.detected), [len(value.objects) for value in found]) == ([0, 1, 2, 3], [1] * 4)

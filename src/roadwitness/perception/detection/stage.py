@@ -12,7 +12,7 @@ from roadwitness.graph.offline import core_count
 from roadwitness.graph.params import Params, number, option
 from roadwitness.graph.stage import Input, Stage
 from roadwitness.graph.topics import Published
-from roadwitness.perception.boxes import clipped
+from roadwitness.perception.boxes import clipped, cut_edges
 from roadwitness.perception.detection.backends import BackendName, load_backend
 from roadwitness.perception.detection.card import ModelCard
 from roadwitness.perception.detection.carrying import carried, small_grey
@@ -25,6 +25,7 @@ from roadwitness.values.objects import Detection, Detections
 from roadwitness.values.sensors import Frame
 
 MIN_SIDE_PX = 3.0
+SURE_SCORE = 0.5
 
 
 class DetectorParams(Params):
@@ -69,12 +70,10 @@ class Detector(Stage[DetectorParams]):
 
     def follow(self, frame: Frame, made: list[Published]) -> Iterator[Published]:
         grey, last = small_grey(frame.pixels), self._last
-        if made:
-            found = made[0][1]
-        elif last and self._share_interval(frame.stamp_ns, last[0].stamp_ns) and last[1].shape == grey.shape:
+        found = made[0][1] if made else None
+        if not made and last and self._share_interval(frame.stamp_ns, last[0].stamp_ns) and last[1].shape == grey.shape:
             found = _carry(*last, frame, grey)
-        else:  # The frame that was due could not be read.
-            found = next(self.detect(frame))[1]
+        found = found or next(self.detect(frame))[1]  # Carrying failed, or the frame that was due could not be read.
         self._last = found, grey
         yield topics.DETECTIONS, found
 
@@ -90,14 +89,19 @@ class Detector(Stage[DetectorParams]):
         yield topics.DETECTIONS, Detections(frame.stamp_ns, width, height, view, tuple(objects))
 
 
-def _carry(earlier: Detections, before: Array, frame: Frame, after: Array) -> Detections:
-    """A box that cannot be followed is left out, and the tracker predicts it."""
+def _carry(earlier: Detections, before: Array, frame: Frame, after: Array) -> Detections | None:
+    """None if a sure box in full view is lost, as a plain rear door is. For any other the tracker's prediction does."""
     objects = []
     if earlier.objects:
-        boxes, followed = carried(np.array([item.box for item in earlier.objects]), before, after, frame.size)
+        were = np.array([item.box for item in earlier.objects])
+        boxes, followed = carried(were, before, after, frame.size)
         followed &= (boxes[:, 2:] - boxes[:, :2]).min(axis=1) >= MIN_SIDE_PX
-        rows = zip(earlier.objects, boxes.tolist(), followed.tolist(), strict=True)
-        objects = [Detection(item.label, item.score, tuple(box), item.lamp) for item, box, kept in rows if kept]
+        leaving = cut_edges(were, *frame.size)[:, ::2].sum(axis=1) == 1
+        for item, box, kept, at_side in zip(earlier.objects, boxes.tolist(), followed, leaving, strict=True):
+            if kept:
+                objects.append(Detection(item.label, item.score, tuple(box), item.lamp))
+            elif item.score >= SURE_SCORE and not at_side:
+                return None
     return Detections(frame.stamp_ns, *frame.size, earlier.view, tuple(objects))
 
 
