@@ -55,7 +55,9 @@ def latency(folder: Path, *, separate: bool, rate: int) -> None:
             time.sleep(30)
         else:
             player.wait()
-        frames, latest, spans_ms = len(sent), {}, []
+        results, latest, spans_ms = len(made), {}, []
+        # The observer can be matched with the player a moment after the graph is.
+        frames = len(sent) if rate > 1 else len(list((DRIVE / "image_02/data").iterdir()))
         for time_ns, is_result, stamp in sorted(
             [(t, False, s) for s, t in sent[:]] + [(t, True, s) for s, t in made[:]]
         ):
@@ -69,7 +71,7 @@ def latency(folder: Path, *, separate: bool, rate: int) -> None:
     row(
         processes,
         10 * rate,
-        f"{len(spans_ms)} of {frames}",
+        f"{results} of {frames}",
         f"{median:.0f}",
         f"{p95:.0f}",
         f"{max(spans_ms):.0f}",
