@@ -1,6 +1,7 @@
 """The package as a user gets it, each time in an empty environment outside the checkout."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -79,6 +80,9 @@ def test_the_base_install_runs_a_prepared_model_without_torch_or_ros(
     run("crash", "equal_arm_junction", "--out", "crash")
     assert "[ultralytics]" in run("run", kitti_drive("0009"), "--model", yolo, "--out", "no", status=2).stderr
     assert "[train]" in run("train", "--out", "no", status=2).stderr
+    fleet = ("fleet", kitti_drive("0005"), kitti_drive("0009"), "--workers", "2", "--out", "fleet")
+    call(*shlex.split(run(*fleet, status=2).stderr.partition("Run: ")[2]), cwd=tmp_path)
+    run(*fleet)
     assert "ROS 2" in run("live", "pi_dashcam", status=2).stderr
 
 

@@ -1,5 +1,7 @@
 """Errors that the user can put right."""
 
+import shlex
+import sys
 from importlib.util import find_spec
 
 
@@ -11,9 +13,9 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Refuse `purpose` unless the optional `modules` are installed, without paying for their import."""
     missing = [module for module in modules if find_spec(module) is None]
     if missing:
-        raise InputError(
-            f"{purpose} needs {', '.join(missing)}. In the roadwitness checkout, run: pip install '.[{extra}]'"
-        )
+        # pip takes the extras of the copy that is installed, be that from a checkout, a wheel or git.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"roadwitness[{extra}]"])
+        raise InputError(f"{purpose} needs {', '.join(missing)}. Run: {command}")
 
 
 def printable(message: str) -> str:
