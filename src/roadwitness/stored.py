@@ -2,8 +2,10 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -12,18 +14,25 @@ from roadwitness.errors import InputError
 T = TypeVar("T")
 
 
-def write_text(path: Path, text: str, *, durable: bool = False) -> None:
-    """Replace `path` in one step, so that a reader never finds half a file. `durable` holds through a power cut."""
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A draft that replaces `path` in one step once it is whole, so that a reader never finds half a file."""
     draft = path.with_name(f".{path.name}.draft")
     try:
-        with draft.open("w", encoding="utf-8", errors="replace") as file:  # A file's name need not be valid UTF-8.
-            file.write(text)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:  # A file's name may be any bytes.
+            yield file
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, *, durable: bool = False) -> None:
+    """Replace `path` in one step. `durable` holds through a power cut."""
+    with replacing(path) as file:
+        file.write(text)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
     if durable:
         sync_folder(path.parent)
 

@@ -9,7 +9,7 @@ from roadwitness import __version__
 from roadwitness.casework.answers import content
 from roadwitness.crash.fault import DISCLAIMER
 from roadwitness.crash.reconstruction import Figures, Reconstruction
-from roadwitness.errors import InputError
+from roadwitness.errors import InputError, writing_to
 from roadwitness.results.claims import refuse_file, taken
 from roadwitness.stored import write_json
 from roadwitness.views.html.crash import write_case_page, write_cases_page
@@ -41,7 +41,7 @@ class CrashFolder:
             whole |= {"cases": cases, "vehicles": vehicles}
         else:
             whole |= cases[0]
-        try:
+        with writing_to(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             # All are written before any is replaced, or a full disk would leave a report of other figures.
             with TemporaryDirectory(prefix=".draft-", dir=self.path) as draft:
@@ -54,8 +54,6 @@ class CrashFolder:
                     self.table.unlink(missing_ok=True)
                 for file in sorted(Path(draft).iterdir()):
                     file.replace(self.path / file.name)
-        except (PermissionError, NotADirectoryError, IsADirectoryError) as error:
-            raise InputError(f"Cannot write to {self.path}: {error.strerror}.") from error
 
 
 def _write_table(path: Path, vehicles: list[dict[str, Any]]) -> None:

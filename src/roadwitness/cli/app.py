@@ -1,6 +1,5 @@
 """The `roadwitness` program."""
 
-import errno
 import sys
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 from roadwitness import __version__
 from roadwitness.batch.stopping import interruptible
 from roadwitness.cli.commands import calibrate, crash, fleet, run, train, vehicle
-from roadwitness.errors import InputError, printable
+from roadwitness.errors import DISK_FULL, InputError, printable
 from roadwitness.process import prepare_process
 
 TYPER_INTERRUPTED = 130
@@ -41,7 +40,7 @@ def overview(
 
 
 def _explained(error: OSError) -> str:
-    if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+    if error.errno not in DISK_FULL:
         return str(error)
     where = f" for {error.filename}" if error.filename else ""
     return f"The disk has no room{where}. Free some space, and run the same command again."

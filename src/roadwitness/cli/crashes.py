@@ -11,7 +11,7 @@ from roadwitness.casework.work import find_sheets, reconstruct_all
 from roadwitness.cli.terminal import notes, progress_bar, story
 from roadwitness.crash.fault import DISCLAIMER
 from roadwitness.crash.networks import SHIPPED, Networks
-from roadwitness.errors import InputError, printable
+from roadwitness.errors import printable, writing_to
 from roadwitness.results.claims import taken
 
 
@@ -48,10 +48,8 @@ def run_training(out: Path, rule: Path | None, situation: str, seed: int, *, for
     path, learned = out / SHIPPED.name, read_rule(rule or RULE).situation(situation)
     if path.exists() and not force:
         raise taken(out, path.name)
-    try:
+    with writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
     networks, scores = train_networks(learned, seed)
     write_networks(path, networks)
     story.print(f"{'Task':<11}{'Model':<14}{'R':>7}{'SEE':>8}{'MSE':>9}  R of each held-out fold")

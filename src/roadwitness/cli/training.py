@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from roadwitness.cli.terminal import notes, progress_bar
-from roadwitness.errors import InputError, printable
+from roadwitness.errors import printable, writing_to
+from roadwitness.results.claims import taken
 from roadwitness.training.recorded import find_results
 
 FILES = ("dbn.json", "som.json", "guidelines.json")
@@ -17,12 +18,10 @@ MAP_KEPT = "Kept the shipped map: the results hold no maneuver and no whole wind
 def run_training(out: Path, paths: list[Path], seed: int, drives: int, *, force: bool) -> None:
     present = [name for name in FILES if (out / name).exists()]
     if present and not force:
-        raise InputError(f"{out} already holds {present[0]}. Choose another --out, or pass --force to replace it.")
+        raise taken(out, present[0])
     results = find_results(paths)
-    try:
+    with writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
     from roadwitness.training.refit import refit
     from roadwitness.training.train import train
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from roadwitness.errors import InputError, require_extra
+from roadwitness.errors import InputError, require_extra, writing_to
 from roadwitness.models.origin import HUB_FILES, Origin, digest, from_hub, is_hub_name, on_disk
 from roadwitness.models.recipe import Recipe, calibration_files, input_size
 from roadwitness.perception.detection.backends import choose_backend
@@ -62,7 +62,7 @@ def copy_prepared(params: DetectorParams, image_size: tuple[int, int], target: P
         if not force:
             raise InputError(f"{target} already holds a model. Choose another --out, or pass --force to replace it.")
     prepared = prepared_model(params, image_size)
-    try:
+    with writing_to(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent) as scratch:
             (draft := Path(scratch, "model")).mkdir()
@@ -74,10 +74,6 @@ def copy_prepared(params: DetectorParams, image_size: tuple[int, int], target: P
                     file.replace(target / file.name)
             else:
                 draft.rename(target)
-    except OSError as error:
-        if error.errno == errno.ENOSPC:
-            raise OSError(error.errno, error.strerror, str(target)) from error
-        raise InputError(f"Cannot write to {target}: {error.strerror}.") from error
 
 
 def _prepare(name: str, params: DetectorParams, image_size: tuple[int, int]) -> Path:
@@ -110,11 +106,9 @@ def _prepare(name: str, params: DetectorParams, image_size: tuple[int, int]) -> 
         require_extra(NEEDS[origin.kind][0], f"Preparing {name}", *NEEDS[origin.kind][1])
     if precision == "int8":
         require_extra("export", "Preparing an int8 model", "nncf")
-    try:
+    with writing_to(folder.parent, "ROADWITNESS_CACHE moves it."):
         folder.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(f"{folder}.lock").acquire()
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder.parent}: {error.strerror}. ROADWITNESS_CACHE moves it.") from error
     with lock:
         if not folder.is_dir():
             log.info(

@@ -4,7 +4,7 @@ from itertools import count
 from pathlib import Path
 
 from roadwitness.crash.recorded import case_text
-from roadwitness.errors import InputError
+from roadwitness.errors import writing_to
 from roadwitness.stored import write_text
 from roadwitness.values.crash import Impact
 
@@ -19,10 +19,8 @@ class Cases:
     def write(self, impact: Impact) -> str:
         """Under the next name that is free or holds this very case. Gives its path within the result."""
         text = case_text(impact, self._start_ns)
-        try:
+        with writing_to(self._folder):
             self._folder.mkdir(exist_ok=True)
             path = next(p for p in self._paths if not p.exists() or p.read_text("utf-8", "replace") == text)
             write_text(path, text)
-        except OSError as error:
-            raise InputError(f"Cannot write to {self._folder}: {error.strerror}.") from error
         return f"{self._folder.name}/{path.name}"

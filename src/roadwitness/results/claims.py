@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from roadwitness.errors import InputError
+from roadwitness.errors import InputError, writing_to
 
 
 def refuse_file(out: Path) -> None:
@@ -19,10 +19,9 @@ def taken(out: Path, holds: str) -> InputError:
 
 def locked(out: Path, lock: Path) -> AbstractContextManager[object]:
     """Hold the folder against other runs, without waiting for one."""
-    try:
+    with writing_to(out):
         lock.parent.mkdir(parents=True, exist_ok=True)
-        return FileLock(lock).acquire(blocking=False)
-    except Timeout as error:
-        raise InputError(f"Another run is writing to {out}.") from error
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
+        try:
+            return FileLock(lock).acquire(blocking=False)
+        except Timeout as error:
+            raise InputError(f"Another run is writing to {out}.") from error

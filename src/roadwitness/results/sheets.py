@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from roadwitness.stored import replacing
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 PLACES = {"lat": 6, "lon": 6}
 BLOCK_ROWS = 20_000
@@ -23,15 +25,10 @@ def _cells(name: str, column: pd.Series) -> list[object]:
 
 def write_sheet(path: Path, headings: Sequence[str], tables: Iterable[pd.DataFrame]) -> None:
     """Replace `path` in one step with the rows of these tables. Unknown is empty."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(headings)
-            for table in tables:
-                for start in range(0, len(table), BLOCK_ROWS):
-                    block = table.iloc[start : start + BLOCK_ROWS]
-                    writer.writerows(zip(*(_cells(name, block[name]) for name in headings), strict=True))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(headings)
+        for table in tables:
+            for start in range(0, len(table), BLOCK_ROWS):
+                block = table.iloc[start : start + BLOCK_ROWS]
+                writer.writerows(zip(*(_cells(name, block[name]) for name in headings), strict=True))
