@@ -165,8 +165,13 @@ def test_an_export_that_is_interrupted_or_killed_leaves_no_model_and_two_runs_th
 
     with started(*arguments, tmp_path / "a", **options) as process:
         wait_for(process, lambda: list(models.glob("*.draft-*/*/checkpoint.pt")))
-        process.kill()  # The exporter is left running, while the next two start.
+        (exporter,) = psutil.Process(process.pid).children()
+        process.kill()
         process.wait()
+        with suppress(psutil.NoSuchProcess):
+            while exporter.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.01)
+        assert not list(models.glob("*.draft-*/card.json")), "the exporter ran on to its end"
         with started(*arguments, tmp_path / "a", **options) as a, started(*arguments, tmp_path / "b", **options) as b:
             notes = a.communicate()[1] + b.communicate()[1]
     assert (a.returncode, b.returncode, notes.count("Preparing")) == (0, 0, 1), notes

@@ -1,16 +1,18 @@
-"""The process that prepares one model in its working folder, from a job on standard input."""
+"""The process that prepares one model in its working folder, from the job in its argument."""
 
 import json
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 import openvino as ov
 
 from roadwitness.errors import InputError
 from roadwitness.graph.source import DamagedSampleError
-from roadwitness.models.cache import REFUSAL_FILE
+from roadwitness.models.builder import REFUSAL_FILE
 from roadwitness.models.describe import describe
 from roadwitness.models.export import export_transformers, export_ultralytics
 from roadwitness.models.origin import Origin
@@ -59,8 +61,14 @@ def build(recipe: Recipe, origin: Origin, frames: list[Path], folder: Path, scra
     card.write(folder)
 
 
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # Nothing is ever sent.
+    os._exit(1)
+
+
 def main() -> None:
-    job, folder = json.load(sys.stdin), Path.cwd()
+    Thread(target=_end_with_parent, daemon=True).start()
+    job, folder = json.loads(sys.argv[1]), Path.cwd()
     try:
         with TemporaryDirectory(dir=folder) as scratch:
             frames = list(map(Path, job["frames"]))

@@ -1,13 +1,8 @@
 """Choosing the detector, and preparing it unless the cache already has it."""
 
-import errno
-import json
 import logging
 import os
 import shutil
-import subprocess
-import sys
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,21 +10,20 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from roadwitness.errors import InputError, require_extra, writing_to
-from roadwitness.models.origin import HUB_FILES, Origin, digest, from_hub, is_hub_name, on_disk
+from roadwitness.models.builder import build_apart, sync_files
+from roadwitness.models.origin import HUB_FILES, digest, from_hub, is_hub_name, on_disk
 from roadwitness.models.recipe import Recipe, calibration_files, input_size
 from roadwitness.perception.detection.backends import choose_backend
 from roadwitness.perception.detection.card import CARD_FILE
 from roadwitness.perception.detection.stage import DetectorParams
 
 DEFAULT_MODELS = ("Ultralytics/YOLO11", "facebook/detr-resnet-50")
-REFUSAL_FILE = "refusal.txt"
 NEEDS = {
     "ultralytics": ("ultralytics", ("ultralytics", "onnx")),
     "transformers": ("export", ("transformers", "torch", "onnx")),
     "onnx": ("export", ("onnx",)),
 }
-ROOM_FACTOR = 8
-"""Preparing takes up to this many times the size of a checkpoint on disk, for its copies in other forms."""
+
 log = logging.getLogger(__name__)
 
 
@@ -68,7 +62,7 @@ def copy_prepared(params: DetectorParams, image_size: tuple[int, int], target: P
             (draft := Path(scratch, "model")).mkdir()
             for file in filter(Path.is_file, prepared.iterdir()):
                 shutil.copyfile(file, draft / file.name)
-            _sync(draft)
+            sync_files(draft)
             if target.exists():
                 for file in sorted(draft.iterdir(), key=lambda file: file.name == CARD_FILE):
                     file.replace(target / file.name)
@@ -114,46 +108,5 @@ def _prepare(name: str, params: DetectorParams, image_size: tuple[int, int]) -> 
             log.info(
                 "Preparing %s (%s, %dx%d). This happens once.", recipe.name, precision, recipe.width, recipe.height
             )
-            _build(recipe, origin, frames, folder)
+            build_apart(recipe, origin, frames, folder)
     return folder
-
-
-def _build(recipe: Recipe, origin: Origin, frames: list[Path], folder: Path) -> None:
-    """Build in another process, which takes torch with it when it ends, and move only a whole result into place."""
-    for abandoned in folder.parent.glob(f"{folder.name}.draft-*"):
-        shutil.rmtree(abandoned, ignore_errors=True)
-    draft = Path(f"{folder}.draft-{os.getpid()}").absolute()
-    draft.mkdir()
-    job = {
-        "recipe": asdict(recipe),
-        "source": str(origin.path.absolute()),
-        "frames": [str(f.absolute()) for f in frames],
-    }
-    try:
-        command = [sys.executable, "-m", "roadwitness.models.build"]
-        done = subprocess.run(command, input=json.dumps(job), cwd=draft, capture_output=True, text=True, check=False)
-        if done.returncode < 0:
-            raise ChildProcessError(f"Preparing {recipe.name} was ended by signal {-done.returncode}. Is memory short?")
-        refused = (draft / REFUSAL_FILE).exists()
-        # Each library has its own words for a full disk, and none of them is the model's fault.
-        if (refused or done.returncode) and not _has_room(draft, origin):
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder.parent))
-        if refused:
-            raise InputError((draft / REFUSAL_FILE).read_text("utf-8"))
-        if done.returncode:
-            raise RuntimeError(f"Preparing {recipe.name} failed:\n{done.stderr[-4000:]}")
-        _sync(draft)
-        draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def _has_room(folder: Path, origin: Origin) -> bool:
-    return shutil.disk_usage(folder).free > ROOM_FACTOR * sum(file.stat().st_size for file in origin.files())
-
-
-def _sync(draft: Path) -> None:
-    """After a power cut, a folder that was renamed first could be there with empty files in it."""
-    for path in filter(Path.is_file, draft.iterdir()):
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
