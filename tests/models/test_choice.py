@@ -5,7 +5,7 @@ import pytest
 
 from roadwitness.errors import InputError
 from roadwitness.models import cache
-from roadwitness.models.origin import is_hub_name
+from roadwitness.models.origin import digest, is_hub_name, on_disk
 from roadwitness.models.recipe import input_size
 from roadwitness.perception.detection.card import ModelCard
 from roadwitness.perception.detection.stage import Detector, DetectorParams
@@ -75,3 +75,13 @@ def test_a_damaged_prepared_model_is_named(tmp_path):
     (folder / "card.json").write_text(json.dumps({"format_version": 1}))
     with pytest.raises(InputError, match=r"card\.json is damaged"):
         Detector(DetectorParams(model=str(folder)))
+
+
+@pytest.mark.parametrize("weights", ["mine.onnx.data", "mine.onnx_data"])
+def test_new_weights_beside_the_same_network_are_another_model(tmp_path, weights):
+    (tmp_path / "mine.onnx").write_text("the same graph")
+    digests = set()
+    for content in ("first training", "second training"):
+        (tmp_path / weights).write_text(content)
+        digests.add(digest(on_disk(tmp_path / "mine.onnx").files()))
+    assert len(digests) == 2

@@ -19,6 +19,7 @@ HUB_FILES = {
 HUB_TIMEOUT_S = 5
 Kind = Literal["ultralytics", "transformers", "onnx", "openvino"]
 KINDS: dict[str, Kind] = {".pt": "ultralytics", ".onnx": "onnx", ".xml": "openvino"}
+WEIGHTS = (".bin", ".onnx.data", ".onnx_data")  # As OpenVINO, torch and Optimum store them beside a network.
 DESCRIPTIONS = ("config.json", "preprocessor_config.json", "metadata.yaml")
 
 
@@ -36,7 +37,7 @@ class Origin:
         """Every file that has a bearing on the prepared model."""
         if self.path.is_dir():
             return sorted(path for pattern in ("*.json", "*.safetensors", "*.bin") for path in self.path.glob(pattern))
-        beside = [self.path.with_suffix(".bin"), *map(self.path.with_name, DESCRIPTIONS)]
+        beside = [*map(self.path.with_suffix, WEIGHTS), *map(self.path.with_name, DESCRIPTIONS)]
         return [self.path, *(path for path in beside if self.kind != "ultralytics" and path.is_file())]
 
 
