@@ -7,6 +7,7 @@ from roadwitness.errors import InputError
 from roadwitness.models import cache
 from roadwitness.models.origin import digest, is_hub_name, on_disk
 from roadwitness.models.recipe import input_size
+from roadwitness.models.shape import shape_notes
 from roadwitness.perception.detection.card import ModelCard
 from roadwitness.perception.detection.stage import Detector, DetectorParams
 
@@ -85,3 +86,12 @@ def test_new_weights_beside_the_same_network_are_another_model(tmp_path, weights
         (tmp_path / weights).write_text(content)
         digests.add(digest(on_disk(tmp_path / "mine.onnx").files()))
     assert len(digests) == 2
+
+
+@pytest.mark.parametrize(
+    ("network", "image", "filled"),
+    [((960, 288), (1280, 720), "53%"), ((640, 640), (1242, 375), "30%"), ((640, 480), (1280, 720), None)],
+)
+def test_a_model_of_quite_another_shape_than_the_camera_gets_a_note(network, image, filled):
+    notes = list(shape_notes(ModelCard("mine", "model.xml", "yolo", ("car",), *network), image))
+    assert [f"fill only {filled}" in note for note in notes] == [True] * bool(filled)
