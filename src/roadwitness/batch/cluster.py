@@ -1,14 +1,18 @@
 """A pool of Dask workers: local processes on loopback, or somebody's cluster."""
 
 import asyncio
+import copyreg
 import logging
 import signal
 import threading
 import uuid
+import zipfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -21,6 +25,7 @@ from roadwitness.batch.pool import Failure, J, R, attempt
 from roadwitness.batch.stopping import STOPPING
 from roadwitness.errors import InputError
 from roadwitness.graph.offline import core_count
+from roadwitness.recordings.files import open_zip
 
 LOOPBACK = "127.0.0.1"
 PROCESS_BYTES = 1_000_000_000
@@ -35,6 +40,19 @@ LOCAL_CONFIG = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,  # It makes every large array a system call.
 }
 log = logging.getLogger(__name__)
+
+
+@lru_cache(maxsize=4)
+def _archive(path: Path, changed_ns: int) -> zipfile.Path:
+    return open_zip(path)
+
+
+def _member(path: Path, name: str) -> zipfile.Path:
+    return zipfile.Path(_archive(path, path.stat().st_mtime_ns).root, name)
+
+
+# An open archive cannot be sent to a worker, but the way to open it can.
+copyreg.pickle(zipfile.Path, lambda place: (_member, (Path(str(place.root.filename)).absolute(), place.at)))
 
 
 def affordable_processes() -> int:

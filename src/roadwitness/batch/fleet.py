@@ -1,34 +1,29 @@
 """A fleet's files into a result folder."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta, timezone, tzinfo
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
 
 from roadwitness.batch import fleet_folder
 from roadwitness.batch.cache import Cache
 from roadwitness.batch.fleet_folder import FleetFolder
-from roadwitness.batch.gather import Fleet, put_together, read_all
+from roadwitness.batch.fleet_notes import model_notes, reading_notes, some
+from roadwitness.batch.gather import put_together, read_all
 from roadwitness.batch.pool import Failure, Where
 from roadwitness.batch.reading import Read
 from roadwitness.batch.sources import Search, Source, drivers_of
 from roadwitness.batch.tables import Tables, fit_fleet, tabulate
+from roadwitness.batch.zones import find_zone
 from roadwitness.errors import InputError
-from roadwitness.fleet.fit import PRIOR_TRIPS, USUAL_RANGE
 from roadwitness.fleet.model import FleetModel, Method
 from roadwitness.recordings.params import InputParams
 from roadwitness.results.sheets import write_sheet
-from roadwitness.views.html.figures import count
 from roadwitness.views.html.fleet.page import write_report
 
-MOST_NAMED = 3
 log = logging.getLogger(__name__)
 Progress = Callable[[int, int], None]
 
@@ -54,19 +49,6 @@ class Outcome(NamedTuple):
     failures: list[Failure]
 
 
-def find_zone(name: str) -> tzinfo:
-    if match := re.fullmatch(r"(?i)(?:UTC|GMT)?(?:([-+])([01]?\d)(?::?([0-5]\d))?)?", name) if name else None:
-        return timezone(int(f"{match[1] or ''}1") * timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0)))
-    zones = {zone.casefold(): zone for zone in available_timezones()}
-    if name.casefold() in zones:
-        return ZoneInfo(zones[name.casefold()])
-    close = [key for key in zones if key.endswith(f"/{name.casefold()}")] or get_close_matches(
-        name.casefold(), zones, 1
-    )
-    hint = f"Did you mean {zones[close[0]]}?" if close else "Give one such as Europe/Madrid, or +02:00."
-    raise InputError(f"--time-zone {name}: there is no such zone. {hint}")
-
-
 def _given_model(options: Options, out: Path) -> FleetModel | None:
     if not options.model:
         return None
@@ -76,41 +58,6 @@ def _given_model(options: Options, out: Path) -> FleetModel | None:
     if options.model.resolve() == (out / fleet_folder.MODEL).resolve():
         raise InputError(f"{options.model} belongs to the result in {out}. Choose another --out.")
     return model
-
-
-def _some(names: Sequence[object]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(map(str, names[:MOST_NAMED])) + more
-
-
-def _reading_notes(reads: dict[Source, Read], fleet: Fleet) -> list[str]:
-    """What a reader assumes about one file, it usually assumes about them all."""
-    alike: dict[str, list[str]] = {}
-    for source, read in reads.items():
-        for note in read.contents.notes:
-            alike.setdefault(note.removeprefix(source.place.name), []).append(note)
-    notes = [
-        first + (f" So too in {count(len(rest), 'other file')}." if rest else "") for first, *rest in alike.values()
-    ]
-    if empty := [source.place.name for source, read in reads.items() if not read.contents.trips]:
-        notes.append(f"No GPS was found in {_some(empty)}.")
-    if any(not driver for read in reads.values() for driver, _ in read.contents.trips):
-        notes.append(
-            f"Drivers are named from the paths (see --drivers): {_some(fleet.trips.driver.unique().tolist())}."
-        )
-    if undated := int((~fleet.trips.dated).sum()):
-        notes.append(f"The day is unknown for {count(undated, 'trip')} without a date.")
-    return notes
-
-
-def _model_notes(model: FleetModel, *, fitted: bool) -> list[str]:
-    if not fitted or model.method == "paper":
-        return []
-    if model.trips < PRIOR_TRIPS:
-        return ["With so few trips, what counts as usual is mostly the built-in level of ordinary driving."]
-    if model.usual >= USUAL_RANGE[1]:
-        return [f"The whole fleet drives harshly, so usual is held at {model.usual:g} times ordinary driving."]
-    return []
 
 
 def _read_or_reuse(
@@ -152,7 +99,7 @@ def run_fleet(
         for failure in failures[: None if with_gps else -1]:
             log.warning("roadwitness: %s", failure.message)
         if not with_gps:
-            nothing = f"No GPS was found in {_some(paths)}. A table's columns can be named with --set input.columns=..."
+            nothing = f"No GPS was found in {some(paths)}. A table's columns can be named with --set input.columns=..."
             raise InputError(failures[-1].message if failures else nothing)
         fleet = put_together(with_gps, options.drivers)
         summary: dict[str, Any] = {
@@ -161,13 +108,13 @@ def run_fleet(
             "gps_fixes": sum(read.contents.fixes for _, read in with_gps),
             "skipped": sum(read.contents.skipped for _, read in with_gps),
             "failed": [failure.message for failure in failures],
-            "notes": _reading_notes(by_source, fleet),
+            "notes": reading_notes(by_source, fleet),
         }
         del by_source, with_gps  # Their segments are in the fleet now.
 
         model = given or fit_fleet(fleet, method)
         model = replace(model, threshold=options.threshold or model.threshold)
-        summary["notes"] += _model_notes(model, fitted=not given)
+        summary["notes"] += model_notes(model, fitted=not given)
         tables = tabulate(fleet, model, zone)
         summary["labels"] = {name: Counter(sorted(table.label)) for name, table in tables._asdict().items()}
         folder.write_summary()

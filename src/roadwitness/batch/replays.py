@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import cv2
 
-from roadwitness.batch import sources  # noqa: F401  Lets a recording in an archive be sent to a worker.
 from roadwitness.batch.stopping import STOPPING
 from roadwitness.errors import InputError
 from roadwitness.graph.source import Source

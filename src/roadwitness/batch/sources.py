@@ -1,11 +1,8 @@
 """Finding a fleet's GPS files, and whose they are."""
 
-import copyreg
 import os
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -32,19 +29,6 @@ class Source(NamedTuple):
     @property
     def trip(self) -> str:
         return self.place.name if self.place.is_dir() else stem(self.place)
-
-
-@lru_cache(maxsize=4)
-def _archive(path: Path, changed_ns: int) -> zipfile.Path:
-    return open_zip(path)
-
-
-def _member(path: Path, name: str) -> zipfile.Path:
-    return zipfile.Path(_archive(path, path.stat().st_mtime_ns).root, name)
-
-
-# An open archive cannot be sent to a worker, but the way to open it can.
-copyreg.pickle(zipfile.Path, lambda place: (_member, (Path(str(place.root.filename)).absolute(), place.at)))
 
 
 class Search:

@@ -10,6 +10,7 @@ import pandas as pd
 from roadwitness.batch import history
 from roadwitness.batch.gather import Fleet
 from roadwitness.batch.segments import segments_of, statistics_of
+from roadwitness.batch.zones import local_times
 from roadwitness.fleet import reasons
 from roadwitness.fleet.fit import MIN_DRIVING_S, fit
 from roadwitness.fleet.model import FleetModel, Method, labels
@@ -42,17 +43,6 @@ class Tables(NamedTuple):
 
 def fit_fleet(fleet: Fleet, method: Method) -> FleetModel:
     return fit(method, fleet.segments["row"], statistics_of(fleet.segments), fleet.segments["trip"])
-
-
-def _local_times(time_s: Array, dated: Array, zone: tzinfo) -> tuple[Array, Array]:
-    """Each as ISO 8601 with its offset, and its day."""
-    utc = np.floor(time_s + 1e-3).astype(np.int64).astype("datetime64[s]")
-    local = pd.DatetimeIndex(utc, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy("datetime64[s]")
-    codes, minutes = pd.factorize((local - utc).astype(np.int64) // 60)
-    offsets = np.array([f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in minutes], object)[codes]
-    codes, days = pd.factorize(local.astype("datetime64[D]").astype(np.int64))
-    day = np.datetime_as_string(days.astype("datetime64[D]")).astype(object)[codes]
-    return np.where(dated, local.astype("U19").astype(object) + offsets, ""), np.where(dated, day, UNKNOWN_DAY)
 
 
 class _Judged:
@@ -129,7 +119,7 @@ def _drivers(summed: pd.DataFrame, trips: pd.DataFrame, days: pd.DataFrame, leve
 def tabulate(fleet: Fleet, model: FleetModel, zone: tzinfo) -> Tables:
     judged, trip_of = _Judged(fleet, model), fleet.segments["trip"]
     names, statistics = fleet.trips.iloc[trip_of].reset_index(drop=True), judged.statistics
-    start, day = _local_times(fleet.segments["time_s"], names.dated.to_numpy(), zone)
+    start, day = local_times(fleet.segments["time_s"], names.dated.to_numpy(), zone)
     segments = names[["driver", "trip"]].assign(
         day=day,
         start=start,

@@ -15,6 +15,12 @@ Set = Annotated[
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace a finished result.")]
 Seed = Annotated[int, typer.Option(min=0, max=4000, help="Seed of the simulator.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Use a Dask cluster whose workers see the same files.")
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=512, help="Local processes. Default: one a core, if there is enough to do.")
+]
 
 
 def folder(text: str) -> Path:

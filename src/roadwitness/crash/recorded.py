@@ -2,11 +2,11 @@
 
 import math
 
+from roadwitness.crash.case import KMH, SIDES
 from roadwitness.values import SECOND_NS
 from roadwitness.values.crash import Impact
 from roadwitness.values.objects import VEHICLES
 
-KMH = 3.6
 # Half-widths of 90% intervals.
 OWN_SPEED_KMH, TRACKED_SPEED_KMH, TRACKED_SHARE = 3.0, 5.0, 0.15
 DIRECTION_DEG, TRACKED_ANGLE_DEG, GUESSED_ANGLE_DEG = 10, 20, 45
@@ -25,7 +25,7 @@ def _clockwise_deg(anticlockwise_rad: float) -> int:
 
 
 def _side(direction_deg: float) -> str:
-    return ("front", "right", "rear", "left")[round(direction_deg / 90) % 4]
+    return SIDES[round(direction_deg / 90) % 4]
 
 
 def _lost(impact: Impact) -> str:

@@ -51,9 +51,9 @@ def _compare_clusters(harsh: Array, weights_s: Array, second: Array, trips: Arra
 
 def fit(method: Method, rows: Array, statistics: Statistics, trips: Array) -> FleetModel:
     """`trips` numbers each segment's trip."""
-    usable = statistics.moving_s >= MIN_MOVING_S
+    is_paper, usable = method == "paper", statistics.moving_s >= MIN_MOVING_S
     rows, trips, harsh = rows[usable], trips[usable], harshness(statistics.features[usable])
-    if method == "paper":
+    if is_paper:
         mean, scale = paper.normalisation(rows)
     else:  # The features share a unit. Scaled to one variance each, the rarest would count the most.
         mean, scale = rows.sum(axis=0, dtype=float) / max(len(rows), 1), np.ones(rows.shape[1])
@@ -61,9 +61,8 @@ def fit(method: Method, rows: Array, statistics: Statistics, trips: Array) -> Fl
     points = projected(rows, mean, scale, axes)
     centres = two_means(points)
     second = along(points, centres) > 0.5
-    if second.any() and (second.mean() > 0.5 if method == "paper" else harsh[second].mean() < harsh.mean()):
+    if second.any() and (second.mean() > 0.5 if is_paper else harsh[second].mean() < harsh.mean()):
         centres, second = centres[::-1], ~second
-    is_paper = method == "paper"
     weights_s = statistics.moving_s[usable]
     differ, contrast, usual = (None, None, 1.0) if is_paper else _compare_clusters(harsh, weights_s, second, trips)
     return FleetModel(

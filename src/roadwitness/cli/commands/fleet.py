@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from roadwitness.cli.commands.run import Scheduler, Workers
-from roadwitness.cli.options import Config, Force, Set, folder
+from roadwitness.cli.options import Config, Force, Scheduler, Set, Workers, folder
 
 app = typer.Typer()
 

@@ -5,16 +5,10 @@ from typing import Annotated
 
 import typer
 
-from roadwitness.cli.options import Config, Force, Model, Seed, Set, folder
+from roadwitness.cli.options import Config, Force, Model, Scheduler, Seed, Set, Workers, folder
 
 app = typer.Typer()
 Video = Annotated[bool, typer.Option("--video", help="Also write an annotated MP4.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Use a Dask cluster whose workers see the same files.")
-]
-Workers = Annotated[
-    int | None, typer.Option(min=1, max=512, help="Local processes. Default: one a core, if there is enough to do.")
-]
 
 
 @app.command()
@@ -64,7 +58,9 @@ def convert(
 
 @app.command()
 def demo(
-    out: Annotated[Path | None, typer.Option(help="Keep the result in this folder.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Keep the result in this folder.", parser=folder, metavar="DIR")
+    ] = None,
     model: Model = None,
     config: Config = None,
     assignments: Set = None,

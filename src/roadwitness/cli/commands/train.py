@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from roadwitness.cli.options import Force, Seed
+from roadwitness.cli.options import Force, Seed, folder
 from roadwitness.errors import InputError, require_extra
 
 DRIVES = 900
@@ -14,7 +14,9 @@ app = typer.Typer()
 
 @app.command()
 def train(
-    out: Annotated[Path, typer.Option(help="Folder for dbn.json, som.json and guidelines.json.")],
+    out: Annotated[
+        Path, typer.Option(help="Folder for dbn.json, som.json and guidelines.json.", parser=folder, metavar="DIR")
+    ],
     results: Annotated[
         list[Path] | None,
         typer.Argument(metavar="[RESULT]...", help="Results of `run` to refit the shipped models on."),

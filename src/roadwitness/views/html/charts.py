@@ -82,39 +82,15 @@ class Chart:
         apart = [np.column_stack([np.ravel(v), np.full(np.size(v), np.nan)]).ravel() for v in (xs, ys)]
         self.line(apart[0], apart[1], colour, width_px=size_px)
 
-    def dot(self, x: float, y: float, colour: str = svg.BLUE, *, tip: str = "", anchor: str = "") -> None:
-        self.pin(x, y, "", colour, tip=tip, anchor=anchor)
-
     def pin(self, x: float, y: float, text: str, colour: str = svg.INK, *, tip: str = "", anchor: str = "") -> None:
         if math.isfinite(x + y):
             self._marks.append(svg.pin(self._across(x), self._down(y), text, colour, tip, anchor))
 
-    def box(
-        self,
-        xs: tuple[float, float],
-        ys: tuple[float, float] | None = None,
-        colour: str = svg.BLUE,
-        *,
-        opacity: float = 1.0,
-        tip: str = "",
-        anchor: str = "",
-    ) -> None:
-        """A bar; without `ys`, a band of the chart's full height. However thin, it stays visible."""
-        (left, right), (bottom, top) = np.sort(self.x.share(xs)), np.sort(self.y.share(ys)) if ys else (0, 1)
-        shares = {"x": left, "y": 1 - top, "width": max(right - left, 1e-4), "height": max(top - bottom, 1e-4)}
-        if np.isfinite([left, right, bottom, top]).all():
-            place = {name: f"{100 * share:.2f}%" for name, share in shares.items()}
-            box = element("rect", tip=tip, fill=colour, stroke=colour, opacity=opacity, **place)
-            self._marks.append(svg.linked(box, anchor))
-
-    def level(self, y: float, text: str = "", colour: str = svg.GREY) -> None:
-        """A dashed line across, such as a threshold."""
-        self.line((self.x.low, self.x.high), (y, y), colour, width_px=1.0, dashed=True)
-        self._marks.append(element("text", text, x="100%", y=self._down(y), dx=-2, dy=-4, text_anchor="end"))
-
-    def text(self, x: float, y: float, text: str, *, align: str = "middle") -> None:
-        """`align` is start, middle or end."""
-        self._marks.append(element("text", text, x=self._across(x), y=self._down(y), dy=4, text_anchor=align))
+    def band(self, xs: tuple[float, float], colour: str, *, opacity: float) -> None:
+        """Of the chart's full height. However thin, it stays visible."""
+        left, right = np.sort(self.x.share(xs))
+        place = {"x": f"{100 * left:.2f}%", "width": f"{100 * max(right - left, 1e-4):.2f}%", "height": "100%"}
+        self._marks.append(element("rect", tip="", fill=colour, stroke=colour, opacity=opacity, **place))
 
     def _axes(self) -> Iterator[Markup]:
         for value, label in self.y.ticks.items():

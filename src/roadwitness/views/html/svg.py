@@ -24,15 +24,11 @@ def element(name: str, *children: str, tip: str = "", **attributes: object) -> M
     return Markup(f"<{name}{written}>{inside}</{name}>")
 
 
-def linked(shape: Markup, anchor: str) -> Markup:
-    """A link to the element of this page whose id is `anchor`, if one is given."""
-    return element("a", shape, href=f"#{anchor}") if anchor else shape
-
-
 def pin(x: float | str, y: float | str, text: str, colour: str, tip: str = "", anchor: str = "") -> Markup:
-    """A dot, with up to two characters in it."""
+    """A dot, with up to two characters in it. It links to the element of this page whose id is `anchor`."""
     dot = element("circle", cx=x, cy=y, r=9 if text else 4.5, fill=colour, stroke="white")
-    return linked(element("g", dot, element("text", text, x=x, y=y, class_="pin") if text else "", tip=tip), anchor)
+    shape = element("g", dot, element("text", text, x=x, y=y, class_="pin") if text else "", tip=tip)
+    return element("a", shape, href=f"#{anchor}") if anchor else shape
 
 
 def path(xs: Array, ys: Array) -> str:

@@ -108,7 +108,7 @@ class Timeline:
         chart = Chart(name, self._time, axis, height_px=HEIGHT_PX)
         chart.legend = {line.label: line.colour for line in known if line.label}
         for entry in self._cards:
-            chart.box((entry.start_place_s, entry.end_place_s), None, KINDS[entry.event["kind"]].colour, opacity=0.1)
+            chart.band((entry.start_place_s, entry.end_place_s), KINDS[entry.event["kind"]].colour, opacity=0.1)
         for stretch in self._journal.clock.stretches[1 : MAX_SEAMS + 1]:
             chart.line([stretch.place_s] * 2, (axis.low, axis.high), svg.GREY, width_px=1, dashed=True)
         for line in known:

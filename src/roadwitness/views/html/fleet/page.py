@@ -18,7 +18,6 @@ MOST_DRIVERS, MOST_ROUTES = 100, 12
 
 def _trips_to_draw(trips: pd.DataFrame) -> pd.DataFrame:
     """The flagged ones before the others, and each driver's worst before anyone's second worst."""
-    trips = trips[(trips.abnormal_minutes > 0) | (trips.label == ABNORMAL)]
     turn = trips.groupby("driver").abnormality.rank(method="first", ascending=False)
     ranked = trips.assign(normal=trips.label != ABNORMAL, turn=turn)
     return ranked.sort_values(["normal", "turn", "abnormality"], ascending=[True, True, False]).head(MOST_ROUTES)
@@ -29,6 +28,7 @@ def write_report(
 ) -> None:
     """`segments` has the `trip` and the `route_deg` of each row of the table of that name."""
     drivers, trips = tables["drivers"].head(MOST_DRIVERS), tables["trips"]
+    with_places = trips[(trips.abnormal_minutes > 0) | (trips.label == ABNORMAL)]
     clusters = (
         {"Cluster 1": pictures.FIRST_CLUSTER, "Cluster 2": pictures.SECOND_CLUSTER}
         if model.method != "paper"
@@ -47,7 +47,7 @@ def write_report(
         plane_legend=svg.legend({**clusters, "Abnormal": svg.RED, "Centres": svg.INK}),
         most_dots=pictures.MOST_DOTS,
         routes=list(
-            pictures.routes(_trips_to_draw(trips), tables["segments"], segments["trip"], segments["route_deg"])
+            pictures.routes(_trips_to_draw(with_places), tables["segments"], segments["trip"], segments["route_deg"])
         ),
-        trips_with_places=int(((trips.abnormal_minutes > 0) | (trips.label == ABNORMAL)).sum()),
+        trips_with_places=len(with_places),
     )

@@ -52,7 +52,7 @@ def plane(segments: pd.DataFrame, model: FleetModel) -> Chart | None:
     for chosen, colour in zip(kinds, (FIRST_CLUSTER, SECOND_CLUSTER, svg.RED), strict=True):
         chart.dots(judged.x1[chosen], judged.x2[chosen], colour)
     for number, (x, y) in enumerate(model.centres, 1):
-        chart.dot(x, y, svg.INK, tip=f"Centre of cluster {number}")
+        chart.pin(x, y, "", svg.INK, tip=f"Centre of cluster {number}")
     return chart
 
 
