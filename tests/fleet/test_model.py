@@ -117,3 +117,8 @@ def test_a_model_survives_its_file_and_a_damaged_one_is_refused(tmp_path, change
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match=message):
         FleetModel.load(path)
+
+
+def test_a_folder_in_place_of_a_model_is_answered_with_the_file_to_name(tmp_path):
+    with pytest.raises(InputError, match=r"is a folder.*model\.json"):
+        FleetModel.load(tmp_path)

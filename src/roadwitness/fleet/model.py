@@ -79,6 +79,8 @@ class FleetModel:
 
     @classmethod
     def load(cls, path: Path) -> "FleetModel":
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name the model itself, such as {path / 'model.json'}.")
         model = read_json(path, FORMAT_VERSION, cls)
         width = paper.WIDTH if model.method == "paper" else len(FEATURES)
         if any(len(values) != width for values in (model.mean, model.scale, *model.axes)):
