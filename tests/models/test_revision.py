@@ -6,8 +6,8 @@ from roadwitness.simulator.stills import FAMILIES, rendered_stills
 
 # For each revision, the mean grey of each quarter of the first stills. A hash would differ between OpenCV's versions.
 STILLS = {
-    1: "109.2 98.6 50.9 56.0 89.3 78.8 60.8 61.8 159.4 170.1 122.0 151.5 "
-    "124.7 116.2 77.3 79.0 229.7 214.0 212.1 207.4 159.6 158.6 141.4 135.4",
+    3: "112.0 101.5 50.8 55.4 91.3 81.4 59.3 61.8 163.6 174.8 121.5 149.9 "
+    "128.3 118.0 76.4 77.4 233.0 217.1 211.8 208.8 162.7 162.3 140.9 134.8",
 }
 
 

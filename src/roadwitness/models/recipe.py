@@ -10,7 +10,7 @@ from pathlib import Path
 from roadwitness.errors import InputError
 from roadwitness.recordings.images import IMAGE_SUFFIXES
 
-REVISION = 2  # Raised whenever the same inputs would now be prepared differently.
+REVISION = 3  # Raised whenever the same inputs would now be prepared differently.
 STRIDE_PX = 32
 CALIBRATION_FRAMES = 96
 
