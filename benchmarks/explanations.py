@@ -12,9 +12,8 @@ from functools import partial
 
 import numpy as np
 from measure import heading, row
-from stories import calm_stories, dricon, stories
+from stories import calm_stories, dricon, held_out_stories, stories
 from stories.playing import Answer, Played, mean, play, published, scored
-from stories.plots import HELD_OUT
 
 from roadwitness.context.causes import find_cause
 from roadwitness.context.som import Som
@@ -23,7 +22,7 @@ from roadwitness.graph import topics
 from roadwitness.values import Array
 from roadwitness.values.driving import FACTORS
 
-DRIVES, TUNING_DRIVES, CALM_DRIVES, RENDERED = 580, 330, 60, 50
+DRIVES, TUNING_DRIVES, HELD_OUT_DRIVES, CALM_DRIVES, RENDERED = 580, 330, 80, 60, 50
 COLUMNS = ("Drives", "Dice", "Root first, %", "Bystander named, %", "Attribution right, %")
 Method = Callable[[Played], Answer | None]
 
@@ -80,12 +79,13 @@ def main() -> None:
     training = list(map(play, stories(TUNING_DRIVES, tuning=True) + calm_stories(CALM_DRIVES, tuning=True)))
     drives = training[:TUNING_DRIVES] if options.tuning else list(map(play, stories(DRIVES)))
     calm = training[TUNING_DRIVES:] if options.tuning else list(map(play, calm_stories(CALM_DRIVES)))
+    held_out = [] if options.tuning else list(map(play, held_out_stories(HELD_OUT_DRIVES)))
     sighted = [played for played in drives if played.story.camera == "clear"][: options.rendered]
     rendered = [play(played.story, rendered=True) for played in sighted]
 
     heading("Method", *COLUMNS)
     report("roadwitness", drives)
-    report("The kinds held out from tuning", [played for played in drives if played.story.scenario.name in HELD_OUT])
+    report("Further kinds, held out from tuning", held_out)
     report("One camera only", [played for played in drives if not played.story.rig.baseline_m])
     report("From rendered pixels", rendered)
     report("The same drives without pixels", sighted)
@@ -93,8 +93,8 @@ def main() -> None:
     compare(drives, training)
 
     heading("Kind", *COLUMNS)
-    for kind in dict.fromkeys(played.story.scenario.name for played in drives):
-        report(kind, [played for played in drives if played.story.scenario.name == kind])
+    for kind in dict.fromkeys(played.story.scenario.name for played in drives + held_out):
+        report(kind, [played for played in drives + held_out if played.story.scenario.name == kind])
 
     effects(drives, calm)
     first = [p for p in drives if p.cause and p.drive.seconds(p.cause.maneuver.end_ns) < ContextParams().window_s]

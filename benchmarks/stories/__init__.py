@@ -10,7 +10,7 @@ from roadwitness.simulator.script import Scenario
 from stories.bystanders import bystanders, painted
 from stories.plots import HELD_OUT, TUNED_ON, calm
 
-TUNING_SEED, MEASURING_SEED = 40_000_000, 50_000_000
+TUNING_SEED, MEASURING_SEED, HELD_OUT_SEED = 40_000_000, 50_000_000, 60_000_000
 RIGS = (Rig(), Rig(gps_hz=1), Rig(baseline_m=0.15, gps_hz=1), Rig(baseline_m=0, gps_hz=1))
 BLIND_SHARE, BEND_SHARE, RAIN_SHARE = 0.06, 0.25, 0.08
 
@@ -53,8 +53,16 @@ def story(kind: str, seed: int) -> Story:
 
 
 def stories(count: int, *, tuning: bool = False) -> list[Story]:
-    """The kinds in turn. Measuring has seeds of its own, and seven more kinds."""
-    kinds, seed = (list(TUNED_ON), TUNING_SEED) if tuning else (list(TUNED_ON | HELD_OUT), MEASURING_SEED)
+    """The kinds in turn. Measuring has seeds of its own."""
+    return _in_turn(list(TUNED_ON), count, TUNING_SEED if tuning else MEASURING_SEED)
+
+
+def held_out_stories(count: int) -> list[Story]:
+    """Of kinds on which nothing is tuned."""
+    return _in_turn(list(HELD_OUT), count, HELD_OUT_SEED)
+
+
+def _in_turn(kinds: list[str], count: int, seed: int) -> list[Story]:
     return [story(kinds[number % len(kinds)], seed + number) for number in range(count)]
 
 

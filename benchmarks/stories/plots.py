@@ -173,6 +173,34 @@ def swerve_from_a_cut_in(rng: Generator, at_s: float) -> Scenario:
     return _because(scenario, [_merging(rng, at_s, speed, side, rng.uniform(8, 12), rng.uniform(2.5, 4))], "cut_in")
 
 
+def _lead_stops_for(root: str) -> Plot:
+    def plot(rng: Generator, at_s: float) -> Scenario:
+        scenario, lead, front_m = _behind_a_braking_lead(
+            rng, at_s, rng.uniform(1.5, 1.9), rng.uniform(0.7, 1.1), trucks=0
+        )
+        lead_s = lead.script.changes[0].at_s
+        light = _light(rng, front_m + rng.uniform(3, 8), lead_s + rng.uniform(2, 2.4))
+        rider = _crosser(rng, "cyclist", front_m + 2.5, rng.uniform(3, 4.5), lead_s + 2.2, max(lead_s - 1.5, 0))
+        return _because(scenario, [lead, rider if root == "cyclist" else light], root, "lead_braking")
+
+    return plot
+
+
+def swerve_from_a_crossing_pedestrian(rng: Generator, at_s: float) -> Scenario:
+    speed, span_s = rng.uniform(9, 14), rng.uniform(1.5, 1.7)
+    along_m, from_s = EGO_FRONT_M + speed * (at_s + span_s), max(at_s - rng.uniform(1.2, 3), 0)
+    person = _crosser(rng, "pedestrian", along_m, rng.uniform(1.1, 1.8), at_s + span_s + 0.6, from_s)
+    away = Shift(at_s, span_s, -math.copysign(1.9, person.script.across_m))
+    return _because(_steering("swerving", at_s, speed, away), [person], "pedestrian_crossing")
+
+
+def swerve_from_a_braking_lead(rng: Generator, at_s: float) -> Scenario:
+    speed = rng.uniform(12, 18)
+    braking = SpeedChange(at_s - rng.uniform(0.9, 1.3), 0, rng.uniform(4, 6))
+    lead = _vehicle(rng, EGO_FRONT_M + speed * rng.uniform(1.5, 2), Script(0, -rng.uniform(0, 0.4), speed, (braking,)))
+    return _because(_steering("swerving", at_s, speed, Shift(at_s, rng.uniform(1.9, 2.1), 2.8)), [lead], "lead_braking")
+
+
 def needless_swerve(rng: Generator, at_s: float) -> Scenario:
     return _steering("swerving", at_s, rng.uniform(10, 18), Shift(at_s, 1.5, _side(rng) * rng.uniform(1.3, 1.6)))
 
@@ -235,10 +263,13 @@ TUNED_ON: dict[str, Plot] = {plot.__name__: plot for plot in _NAMED + _BAD} | {
     "pedestrian_then_lead": _chain("pedestrian_crossing"),
     "swerve_round_a_cyclist": _swerve_round("cyclist", 4.0, "cyclist"),
 }
-HELD_OUT: dict[str, Plot] = {plot.__name__: plot for plot in (pedestrian_in_the_lane, swerve_from_a_cut_in)} | {
+TUNED_ON |= {plot.__name__: plot for plot in (pedestrian_in_the_lane, swerve_from_a_cut_in)} | {
     "car_from_a_side_road": _crossing("car", (3.5, 5.5), "cut_in"),
     "stop_sign_then_lead": _chain("stop_sign"),
     "queue_then_lead": _chain("congestion"),
     "swerve_round_a_pedestrian": _swerve_round("pedestrian", 1.2, "pedestrian"),
     "swerve_round_a_car": _swerve_round("car", 0.0, "lead_closing"),
 }
+HELD_OUT: dict[str, Plot] = {
+    plot.__name__: plot for plot in (swerve_from_a_crossing_pedestrian, swerve_from_a_braking_lead)
+} | {f"{root}_then_lead": _lead_stops_for(root) for root in ("yellow_light", "cyclist")}
