@@ -58,6 +58,8 @@ RELEVANCE = {
 # What the vehicle ahead does may itself be an answer to one of these, which then comes first.
 UPSTREAM = ("red_light", "yellow_light", "stop_sign", "pedestrian_crossing", "congestion", "cut_in")
 DOWNSTREAM = ("lead_braking", "lead_closing", "lead_close")
+# The vehicle ahead often hides what it brakes for. These were there before, if they show while the maneuver lasts.
+HIDDEN, HIDDEN_NS = ("stop_sign", "pedestrian_crossing", "congestion"), nanoseconds(2.5)
 # What a factor brings with it is no cause of its own: the same thing's earlier phase, or the gap that it takes away.
 ENTAILS = {
     "red_light": ("yellow_light",),
@@ -117,6 +119,16 @@ def _telling(maneuver: str, factors: list[Factor]) -> list[Factor]:
     return [factor for factor in forcing + conditions if not any(entails(cause, factor) for cause in forcing)]
 
 
+def _observed(maneuver: Maneuver, history: History, from_ns: int, to_ns: int) -> list[Factor]:
+    seen = list(history.factors(from_ns, to_ns))
+    if maneuver.name not in STEERED and any(
+        f.name == "lead_braking" and f.strength >= MIN_CONDITION_STRENGTH for f in seen
+    ):
+        later = history.factors(to_ns + 1, min(maneuver.start_ns + HIDDEN_NS, maneuver.end_ns))
+        seen += (factor for factor in later if factor.name in HIDDEN)
+    return strongest(seen, maneuver.start_ns)
+
+
 def find_cause(maneuver: Maneuver, history: History, som: Som, max_factors: int) -> Cause:
     """Only what was there just before the maneuver, or as it began, can have caused it."""
     from_ns = max(maneuver.start_ns - BEFORE_NS, history.start_ns or 0)
@@ -126,7 +138,7 @@ def find_cause(maneuver: Maneuver, history: History, som: Som, max_factors: int)
     if camera in SEEING:  # What matters most is the moment before.
         camera = history.camera(max(maneuver.start_ns - ONSET_NS, from_ns), max(maneuver.start_ns, from_ns + 1))
     seeing = camera in SEEING
-    observed = strongest(history.factors(from_ns, to_ns), maneuver.start_ns)
+    observed = _observed(maneuver, history, from_ns, to_ns)
     factors = [
         weighted(f, relevance[f.name], support)
         for f in observed

@@ -16,7 +16,7 @@ MAX_LEAD_M = 80.0
 NEARBY_M, NEARBY_OFFSET_M = 40.0, 10.0
 CROSSING_M_S, CROSSING_TIME_NS = 0.6, nanoseconds(0.35)
 EDGE_SHARE = 0.01  # A box that the image cuts off seems to move as it shrinks.
-CUT_IN_MEMORY_NS = nanoseconds(3.0)
+CUT_IN_MEMORY_NS, FORESIGHT_S = nanoseconds(3.0), 0.5  # A driver answers where a merging vehicle is about to be.
 RIDING_M_S, RIDING_AGE_S = 3.2, 1.0  # From behind, a detector often sees the rider and not the bicycle.
 
 
@@ -98,7 +98,8 @@ class RoadUsers:
             yield track_factor(name, near * max(entering, beside), now_ns, track, risk, pace_m_s)
         elif math.isfinite(track.heading_rad) or math.isnan(speed):
             came_from_outside = now_ns - self._outside_ns[track.track_id] < CUT_IN_MEMORY_NS
-            merging = came_from_outside * ramp(inward_m_s, 0.4, 0.9) * ramp(clearance_m, 0.6, 0.0)
+            merging = came_from_outside * ramp(inward_m_s, 0.4, 0.9)
+            merging *= ramp(clearance_m - FORESIGHT_S * inward_m_s, 0.6, 0.0)
             # The path sweeps over others when the vehicle itself steers, so the object has to move sideways too.
             merging *= _path_trust(risk) * ramp(-math.copysign(1, risk.path_offset_m) * track.vy_m_s, 0.3, 0.7)
             yield track_factor("cut_in", near * max(merging, entering), now_ns, track, risk, risk.closing_speed_m_s)
