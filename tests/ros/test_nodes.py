@@ -65,8 +65,11 @@ def test_a_cameras_password_is_in_no_parameter_report_or_log(domain):
 
 
 def test_a_replay_says_which_nodes_it_waits_for(domain, kitti_drive):
-    domain.start(*NODE, "replay", "ego", f"--set=replay.recording={kitti_drive('0005')}")
+    node = domain.start(*NODE, "mounts", "replay", "ego", f"--set=replay.recording={kitti_drive('0005')}")
     assert domain.says("replay", "waits", level=1)[3]["missing_nodes"].startswith("detector, depth, tracker")
+    domain.says("ego", "silent")
+    assert "waits up to a minute" in node.output()
+    assert "silent" not in node.output()
 
 
 @pytest.mark.parametrize(
