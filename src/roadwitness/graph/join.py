@@ -25,11 +25,13 @@ class Join:
         self.resets = 0
         self._inputs = {item.topic: item for item in stage.inputs}
         self._awaited = [item.topic for item in stage.inputs if item.timing is Timing.AWAITED]
-        self._others = {topic: set(self._awaited) - {topic} for topic in self._inputs}
         self._wait_ns, self._tolerance_ns = nanoseconds(stage.wait_s), nanoseconds(stage.tolerance_s)
-        first = stage.inputs[0]
-        self._sole = first.topic if self._awaited == [first.topic] and not first.companions else None
-        self._take_sole = getattr(stage, first.method)
+        # For each input that needs neither pairing nor decoding: the others that it waits for, and its method.
+        self._plain = {
+            item.topic: (set(self._awaited) - {item.topic}, getattr(stage, item.method))
+            for item in stage.inputs
+            if item.timing is not Timing.IMMEDIATE and not item.companions and not item.topic.bulky
+        }
         self._clear()
         self.topics = (*self._inputs, *self._companions)
 
@@ -46,16 +48,16 @@ class Join:
 
     def push(self, topic: Topic[Any], value: Stamped) -> Iterable[Published]:
         """Take one value, and give what the stage makes of everything that is now ready."""
-        if topic is self._sole and not (self._queued or self._silent):  # Most IMU samples take this short way.
-            stamp_ns = value.stamp_ns
-            if stamp_ns > self._newest_ns.get(topic, stamp_ns):
+        stamp_ns = value.stamp_ns
+        if topic in self._plain and not self._queued and stamp_ns > self._newest_ns.get(topic, stamp_ns):
+            others, take = self._plain[topic]
+            if others == self._silent:  # Nothing is ahead of it, or can come to be: the way of most IMU samples.
                 self._newest_ns[topic] = stamp_ns
-                return self._take_sole(value) or ()
+                return take(value) or ()
         item = self._inputs.get(topic)
         if item and item.timing is Timing.IMMEDIATE:
             return self._deliver(item, value)
-        stamp_ns, newest_ns = value.stamp_ns, self._newest_ns.get(topic)
-        if newest_ns is not None:
+        if (newest_ns := self._newest_ns.get(topic)) is not None:
             if stamp_ns > newest_ns:
                 self._period_ns[topic] = stamp_ns - newest_ns
             elif stamp_ns <= newest_ns - RESET_STEP_NS:
@@ -65,8 +67,6 @@ class Join:
                 return ()
         self._newest_ns[topic] = stamp_ns
         self._silent.discard(topic)
-        if item and not self._queued and not item.companions and self._silent >= self._others[topic]:
-            return getattr(self.stage, item.method)(value) or ()  # Nothing is ahead of it, or can come to be.
         self._queued += bool(item)
         (self._queues[item] if item else self._companions[topic]).append(value)
         return self._release(waiting=True)
