@@ -21,7 +21,10 @@ QOS_KEY, HASH_KEY = "offered_qos_profiles", "topic_type_hash"
 
 
 class Part:
-    """Each sync ends a chunk, and a reader can use every whole chunk of a file that lacks its end."""
+    """Each sync ends a chunk, and a reader can use every whole chunk of a file that lacks its end.
+
+    rosbags' writer, which the results' bag is written with, offers no way to end a chunk or to sync its file.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path

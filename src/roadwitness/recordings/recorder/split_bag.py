@@ -1,5 +1,6 @@
 """A ROS 2 bag of numbered parts, any of which may be added or removed."""
 
+import json
 import logging
 import os
 import re
@@ -127,10 +128,13 @@ class SplitBag:
             ],
             "compression_format": "",
             "compression_mode": "",
-            "relative_file_paths": [file.name for file in self.parts],
-            "files": [{"path": file.name, **_span([part])} for file, part in self.parts.items()],
             "custom_data": {VERSION_KEY: str(FORMAT_VERSION)},
             "ros_distro": "roadwitness",
         }
-        write_text(path, yaml.dump({"rosbag2_bagfile_information": information}, Dumper=yaml.CSafeDumper), durable=True)
-        self._listed = {file.name for file in self.parts}
+        names = [file.name for file in self.parts]
+        files = [{"path": file.name, **_span([part])} for file, part in self.parts.items()]
+        text = yaml.dump({"rosbag2_bagfile_information": information}, Dumper=yaml.CSafeDumper)
+        # JSON is YAML too, and much quicker to write. These two lists grow all through a drive.
+        text += f"  relative_file_paths: {json.dumps(names)}\n  files: {json.dumps(files)}\n"
+        write_text(path, text, durable=True)
+        self._listed = set(names)
