@@ -123,6 +123,16 @@ def test_the_left_camera_goes_on_while_the_right_one_is_unplugged(tmp_path):
     assert not host.errors
 
 
+def test_a_right_camera_that_gives_only_torn_frames_is_reported(tmp_path):
+    (right := tmp_path / "right").mkdir()
+    for number in range(40):
+        (right / f"{number}.jpg").write_bytes(JPEG[:50] if number else JPEG)
+    with Host(rig(tmp_path, left_source=video(tmp_path / "left.mp4"), right_source=right)) as host:
+        host.until(lambda: "The right camera gives only damaged frames" in host.driver.warning)
+        host.more(topics.LEFT, 1)
+    assert not host.errors
+
+
 @pytest.fixture
 def network_camera():
     """Motion JPEG over HTTP, on loopback."""

@@ -42,7 +42,7 @@ class FrameDriver(Driver[C]):
             raise InputError(f"{self.name}.width and {self.name}.height go together, but only one is given.")
         self._infos = infos
         self._number = self._damaged = 0
-        self._damaged_since_ns: int | None = None
+        self._damaged_since_ns: dict[str, int] = {}
 
     def _request(self, across: int = 1) -> Request:
         """For a device whose picture holds `across` images."""
@@ -72,12 +72,11 @@ class FrameDriver(Driver[C]):
         except DamagedSampleError as error:
             self._damaged += 1
             self.details["damaged_frames"] = str(self._damaged)
-            self._damaged_since_ns = self._damaged_since_ns or shot.stamp_ns
-            if shot.stamp_ns - self._damaged_since_ns < MAX_DAMAGED_NS:
+            if shot.stamp_ns - self._damaged_since_ns.setdefault(name, shot.stamp_ns) < MAX_DAMAGED_NS:
                 return None
-            self._damaged_since_ns = None
+            del self._damaged_since_ns[name]
             raise DeviceError(f"{name} gives only damaged frames. {error}") from error
-        self._damaged_since_ns = None
+        self._damaged_since_ns.pop(name, None)
         return picture
 
     def _publish(self, frame_id: str, stamp_ns: int, picture: Picture) -> Iterator[Published]:
