@@ -9,6 +9,7 @@ from roadwitness.graph.pacing import Pacer
 from roadwitness.graph.topics import TF_STATIC
 from roadwitness.recordings.bags.bag import Bag
 from roadwitness.recordings.bags.storage import Message
+from roadwitness.recordings.files import children, suffix
 from roadwitness.values import nanoseconds
 from roadwitness.views.foxglove import FoxgloveParams, Socket
 
@@ -20,7 +21,8 @@ class Viewer:
 
     def __init__(self, result: Path, params: FoxgloveParams, start_s: float) -> None:
         folder = result / "bag" if (result / "bag").is_dir() else result
-        files = sorted(folder.glob("*.mcap")) if folder.is_dir() else [folder]
+        parts = [folder / file.name for file in children(folder) if suffix(file) == ".mcap"]
+        files = parts if folder.is_dir() else [folder]
         if not files:
             raise InputError(f"{result} holds no MCAP bag. `roadwitness run` makes a result from any recording.")
         self._bag = Bag(folder, files)
