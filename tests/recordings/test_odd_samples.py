@@ -71,6 +71,12 @@ def test_a_wild_acceleration_is_no_maneuver(accel):
     assert not run(spoilt(CLEAN, topics.IMU, 150, accel_m_s2=accel))[topics.MANEUVERS]
 
 
+@pytest.mark.parametrize("speed_m_s", [math.nan, 655.35])
+def test_an_impossible_wheel_speed_is_counted_as_skipped(speed_m_s):
+    values = run({topics.WHEEL: [Velocity(at(n), speed_m_s if n == 5 else 15.0) for n in range(10)]})
+    assert (len(values[topics.WHEEL]), len(values["skipped"])) == (9, 1)
+
+
 @pytest.mark.parametrize("sensors", SENSOR_SETS)
 def test_a_gap_in_which_the_vehicle_stopped_is_no_abrupt_stop(sensors):
     def with_gap(topic):

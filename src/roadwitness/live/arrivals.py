@@ -29,7 +29,7 @@ SENSORS = {
 
 def _checked(topic: Topic[Any], value: Any) -> Any:
     """As a recording's samples are. Some drivers give zeros while they have no reading."""
-    cause = fault(topics.VELOCITY if topic is topics.WHEEL else topic, value)
+    cause = fault(topic, value)
     if cause == "not_a_reading" and topic is topics.IMU:
         raise DamagedSampleError("it holds no possible reading")
     if cause == "not_a_reading":

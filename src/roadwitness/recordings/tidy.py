@@ -35,7 +35,7 @@ def fault(topic: Topic[Any], value: Any) -> str:
         latitude, longitude = value.latitude_deg, value.longitude_deg
         if not (abs(latitude) <= 90 and abs(longitude) <= 180) or latitude == longitude == 0:
             return "no_fix"
-    elif topic is topics.VELOCITY and not abs(value.speed_m_s) <= MAX_SPEED_M_S:
+    elif topic in (topics.VELOCITY, topics.WHEEL) and not abs(value.speed_m_s) <= MAX_SPEED_M_S:
         return "not_a_reading"
     return "" if 0 <= value.stamp_ns < LAST_STAMP_NS else "bad_stamp"
 
