@@ -15,7 +15,7 @@ from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.perception.depth.info_file import info_text
 from roadwitness.perception.depth.stage import DepthParams
-from roadwitness.pipeline.settings import PARAMETERS_KEY, Setting, resolve
+from roadwitness.pipeline.settings import PARAMETERS_KEY, Setting, section
 from roadwitness.recordings.find import open_recording
 from roadwitness.recordings.params import InputParams
 from roadwitness.stored import write_text
@@ -99,10 +99,7 @@ def stereo_job(left: Path, right: Path | None, board: Board, out: Path, *, fishe
 
 def drive_job(source: Path, settings: list[Setting], out: Path, *, force: bool) -> list[str]:
     _check_free([out], force)
-    params = resolve(settings)
-    reading, depth = params["input"], params["depth"]
-    assert isinstance(reading, InputParams)
-    assert isinstance(depth, DepthParams)
+    reading, depth = section(settings, InputParams), section(settings, DepthParams)
     findings = calibrate_drive(open_recording(source, reading).samples(), depth)
     if not findings.parameters:
         raise InputError(f"Nothing can be calibrated from {source}. {' '.join(findings.lines)}")

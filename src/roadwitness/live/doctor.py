@@ -15,7 +15,7 @@ from roadwitness.drivers.driver import DeviceError, Driver
 from roadwitness.errors import InputError
 from roadwitness.graph.sink import Sink
 from roadwitness.live.members import build_member
-from roadwitness.live.plan import driver_names
+from roadwitness.live.plan import driver_names, sink_names
 from roadwitness.live.requirements import require_ros
 from roadwitness.perception.detection.stage import Detector
 from roadwitness.pipeline.nodes import LiveParams, Member
@@ -45,10 +45,7 @@ def examine(settings: Sequence[Setting]) -> Iterator[tuple[str, str, str]]:
         "stages": partial(_stages, member),
     }
     checks |= {name: partial(_driver, name, member) for name in driver_names(live)}
-    sinks = [name for name, wanted in (("foxglove", live.foxglove), ("alert", live.alert)) if wanted]
-    checks |= {name: partial(_sink, name, member) for name in sinks}
-    if live.record:
-        checks["recorder"] = partial(_recorder, member, section(settings, RecorderParams))
+    checks |= {name: partial(_sink, name, member) for name in sink_names(live)}
     for subject, check in checks.items():
         try:
             verdict, text = check()
@@ -117,12 +114,12 @@ def _sink(name: str, member: Maker) -> Finding:
     sink.close()
     if sink.warning:
         return FAULT, sink.warning
+    if isinstance(sink.params, RecorderParams):
+        return _room(sink.params)
     return FINE, ", ".join(sink.details.values()) or "ready"
 
 
-def _recorder(member: Maker, params: RecorderParams) -> Finding:
-    if (finding := _sink("recorder", member))[0] == FAULT:
-        return finding
+def _room(params: RecorderParams) -> Finding:
     free_gb = shutil.disk_usage(params.path).free / 1e9
     text = f"{params.path} has {free_gb:.1f} GB free, for a quota of {params.quota_gb:g}."
     return FINE if free_gb >= params.quota_gb else DOUBT, text

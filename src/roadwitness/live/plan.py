@@ -76,6 +76,11 @@ def driver_names(live: LiveParams) -> list[str]:
     return names
 
 
+def sink_names(live: LiveParams) -> list[str]:
+    wanted = {"recorder": live.record, "foxglove": live.foxglove, "alert": live.alert}
+    return [name for name, is_wanted in wanted.items() if is_wanted]
+
+
 @dataclass(frozen=True)
 class Plan:
     processes: list[list[str]]
@@ -108,11 +113,7 @@ def plan(choices: Choices) -> Plan:
     nodes = [
         *(["replay"] if replaying else driver_names(live)),
         *(name for name in STAGES if not (blind and name == "detector")),
-        *(
-            name
-            for name, wanted in (("recorder", live.record), ("foxglove", live.foxglove), ("alert", live.alert))
-            if wanted
-        ),
+        *sink_names(live),
     ]
     return Plan([[name] for name in nodes] if live.separate else [nodes], choices.arguments, live, replaying)
 

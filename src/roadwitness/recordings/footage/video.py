@@ -65,12 +65,10 @@ def _pictures(place: Place) -> Iterator[tuple[Fraction, av.VideoFrame] | str]:
                     yield f"{place} has a damaged frame after {float(time_s or 0):.2f} s."
                     continue
                 for picture in pictures:
-                    untimed_s = (
-                        Fraction(0) if time_s is None else time_s + period_s
-                    )  # A bare H.264 stream has no times.
-                    time_s = (
-                        untimed_s if picture.pts is None or not stream.time_base else picture.pts * stream.time_base
-                    )
+                    if picture.pts is not None and stream.time_base:
+                        time_s = picture.pts * stream.time_base
+                    else:  # A bare H.264 stream has no times.
+                        time_s = Fraction(0) if time_s is None else time_s + period_s
                     yield time_s, picture
         except av.FFmpegError as error:
             yield f"{place} cannot be read past {float(time_s or 0):.2f} s ({error.strerror})."
