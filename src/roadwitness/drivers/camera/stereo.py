@@ -36,6 +36,7 @@ class Partner:
 
     def __init__(self, source: str, request: Request) -> None:
         self.problem = ""
+        """Stays until the driver has published one of its frames."""
         self._source, self._request = source, request
         self._capture: Capture | None = Capture(source, request)
         self._retry_s, self._taken_ns = 0.0, 0
@@ -57,7 +58,7 @@ class Partner:
         if shot is None or shot.stamp_ns <= self._taken_ns:
             self.problem = f"{self._capture.name} has played to its end." if self._capture.ended else self.problem
             return None
-        self.problem, self._taken_ns = "", shot.stamp_ns
+        self._taken_ns = shot.stamp_ns
         return shot
 
     def drop(self, error: DeviceError) -> None:
@@ -112,6 +113,7 @@ class StereoDriver(FrameDriver[StereoParams]):
                     if other and (picture := self._load(other, "The right camera")):
                         self.details["skew_ms"] = f"{(other.stamp_ns - shot.stamp_ns) / 1e6:.1f}"
                         yield from self._publish(RIGHT_FRAME, other.stamp_ns, picture)
+                        right.problem = ""
                 except DeviceError as error:
                     right.drop(error)
                 self.warning = f"Only the left camera works. {right.problem}" if right.problem else usual_warning
