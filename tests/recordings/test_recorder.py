@@ -3,6 +3,8 @@ import json
 import math
 import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.messages.standard import compressed
 from roadwitness.recordings.bags.bag import Bag
+from roadwitness.recordings.bags.metadata import offered_qos
 from roadwitness.recordings.recorder.sink import Recorder, RecorderParams
 from roadwitness.values.crash import Impact
 from roadwitness.values.objects import CollisionWarning, Risk
@@ -72,6 +75,7 @@ def test_a_drive_is_one_bag_of_several_files_that_other_readers_open(tmp_path):
     assert yaml.safe_load((bag / "metadata.yaml").read_text())["rosbag2_bagfile_information"]["version"] == 8
     with Reader(bag) as reader:
         assert sum(c.topic == topics.LEFT.full_name for c, _, _ in reader.messages()) == 70
+        assert reader.topics["/tf_static"].connections[0].ext.offered_qos_profiles == [offered_qos(topics.TF_STATIC)]
         assert reader.duration == pytest.approx(7e9, abs=1e6)
     last = read(bag / "part_000003.mcap")
     assert (len(last[topics.LEFT]), len(last[topics.WHEEL]), len(last[topics.TF_STATIC])) == (10, 1, 1)
@@ -247,6 +251,11 @@ def test_a_jpeg_waits_for_a_slow_disk_without_its_pixels(tmp_path):
     sink.take(topics.LEFT, waiting)
     sink.close()
     assert read(only(tmp_path, "drives"))[topics.LEFT][0].encoded == frame.encoded
+
+
+def test_a_vehicle_does_not_load_the_bag_readers():
+    code = "import sys, roadwitness.pipeline.nodes, roadwitness.live.arrivals; print('rosbags.rosbag2' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 def test_two_recorders_cannot_share_a_folder(tmp_path):

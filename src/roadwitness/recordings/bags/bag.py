@@ -14,7 +14,8 @@ from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typest
 from rosbags.typesys.store import Typestore
 
 from roadwitness.errors import InputError
-from roadwitness.recordings.bags.storage import DAMAGE, MAX_RECORD_BYTES, ZSTD_SIGNATURE, Channel, Message, open_file
+from roadwitness.recordings.bags.scanning import MAX_RECORD_BYTES
+from roadwitness.recordings.bags.storage import DAMAGE, ZSTD_SIGNATURE, Channel, Message, open_file
 
 STANDARD_TYPES = {"cdr": Stores.ROS2_JAZZY, "ros1": Stores.ROS1_NOETIC}
 

@@ -19,8 +19,8 @@ from roadwitness.graph.topics import Published, Topic
 from roadwitness.messages import incoming
 from roadwitness.recordings.bags.bag import Bag
 from roadwitness.recordings.bags.choice import Camera, Choice, choose_topics
+from roadwitness.recordings.bags.metadata import ABOUT_KEY, FORMAT_VERSION, VERSION_KEY
 from roadwitness.recordings.bags.pictures import Pictures
-from roadwitness.recordings.bags.writer import ABOUT_KEY, FORMAT_VERSION, VERSION_KEY
 from roadwitness.recordings.images import TRIES_FOR_A_SIZE, Size, check_size
 from roadwitness.recordings.params import InputParams
 from roadwitness.recordings.recording import Recording

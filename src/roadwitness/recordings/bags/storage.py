@@ -14,17 +14,14 @@ from typing import Any
 
 import zstandard
 from mcap import records
-from mcap.exceptions import McapError
-from mcap.stream_reader import StreamReader
 from rosbags import rosbag1, rosbag2
 
 from roadwitness.errors import InputError
+from roadwitness.recordings.bags.scanning import MCAP_DAMAGE, mcap_records
 from roadwitness.recordings.files import check_unpacked_size, opened, read_head
 
 ZSTD_SIGNATURE = b"\x28\xb5\x2f\xfd"
-MAX_RECORD_BYTES = 2**30
-LIBRARY_ERRORS = (rosbag1.ReaderError, rosbag2.ReaderError, McapError, sqlite3.Error, zstandard.ZstdError, struct.error)
-DAMAGE = (*LIBRARY_ERRORS, OSError, EOFError, ValueError, RuntimeError, AssertionError, LookupError, TypeError)
+DAMAGE = (*MCAP_DAMAGE, rosbag1.ReaderError, rosbag2.ReaderError, sqlite3.Error)
 Message = tuple[str, int, bytes]
 """Topic, the time of its logging, and its bytes."""
 
@@ -93,11 +90,6 @@ def _indexed(path: Path, reader_type: type[rosbag1.Reader] | type[rosbag2.Reader
         if encoding == "cdr" and not reader.storage.chunks:  # type: ignore[union-attr]
             raise ValueError("it has no index")
     return BagFile(path, channels, messages)
-
-
-def mcap_records(path: Path) -> Iterator[records.McapRecord]:
-    with path.open("rb") as file:
-        yield from StreamReader(file, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES).records
 
 
 def _scanned_mcap(path: Path) -> BagFile:

@@ -3,7 +3,7 @@
 import json
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -13,29 +13,12 @@ from roadwitness.graph.source import Source
 from roadwitness.graph.topics import LEFT, TOPICS, Qos, Stamped, Topic
 from roadwitness.messages.codec import encode, wire_form
 from roadwitness.messages.typestore import STORE
+from roadwitness.recordings.bags.metadata import ABOUT_KEY, FORMAT_VERSION, METADATA_VERSION, VERSION_KEY, offered_qos
 from roadwitness.values import SECOND_NS
 from roadwitness.values.sensors import Frame
 
-FORMAT_VERSION = 1
-VERSION_KEY, ABOUT_KEY = "roadwitness_format_version", "roadwitness_recording"
 BATCH_BYTES = 4_000_000
 Entry = tuple[interfaces.Connection, int, bytes | memoryview]
-METADATA_VERSION: Final = 8  # Humble cannot open version 9.
-
-
-def offered_qos(topic: Topic[Any]) -> interfaces.Qos:
-    unlimited = interfaces.QosTime(0, 0)
-    return interfaces.Qos(
-        history=interfaces.QosHistory.KEEP_LAST,
-        depth=topic.depth,
-        reliability=interfaces.QosReliability.RELIABLE,
-        durability=interfaces.QosDurability.TRANSIENT_LOCAL if topic.qos.latched else interfaces.QosDurability.VOLATILE,
-        deadline=unlimited,
-        lifespan=unlimited,
-        liveliness=interfaces.QosLiveliness.AUTOMATIC,
-        liveliness_lease_duration=unlimited,
-        avoid_ros_namespace_conventions=False,
-    )
 
 
 class BagWriter:

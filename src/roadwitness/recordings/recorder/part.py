@@ -3,21 +3,32 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
+import yaml
 from mcap import records
 from mcap.writer import CompressionType, Writer
-from rosbags.rosbag2.metadata import dump_qos_v8
+from rosbags.interfaces import QosTime
 
 from roadwitness.graph.topics import Topic
 from roadwitness.messages.codec import definition
 from roadwitness.messages.typestore import STORE
-from roadwitness.recordings.bags.storage import DAMAGE, mcap_records
-from roadwitness.recordings.bags.writer import offered_qos
+from roadwitness.recordings.bags.metadata import offered_qos
+from roadwitness.recordings.bags.scanning import MCAP_DAMAGE, mcap_records
 from roadwitness.stored import sync_folder
 
 QOS_KEY, HASH_KEY = "offered_qos_profiles", "topic_type_hash"
+
+
+def _qos_text(topic: Topic[Any]) -> str:
+    """As rosbags writes it. Importing that part of it would cost a vehicle 5 MB."""
+    profile = {
+        name: value.value if isinstance(value, Enum) else value._asdict() if isinstance(value, QosTime) else value
+        for name, value in offered_qos(topic)._asdict().items()
+    }
+    return yaml.safe_dump([profile], default_flow_style=None).strip()
 
 
 class Part:
@@ -43,7 +54,7 @@ class Part:
     def write(self, key: object, stamp_ns: int, data: bytes) -> None:
         """`key` is a topic, or what was given to `add_channel`."""
         if isinstance(key, Topic) and key not in self._channels:
-            metadata = {QOS_KEY: dump_qos_v8([offered_qos(key)]), HASH_KEY: STORE.hash_rihs01(key.message_type)}
+            metadata = {QOS_KEY: _qos_text(key), HASH_KEY: STORE.hash_rihs01(key.message_type)}
             self.add_channel(key, key.full_name, key.message_type, definition(key.message_type).encode(), metadata)
         self._writer.add_message(self._channels[key], stamp_ns, data, stamp_ns)
 
@@ -81,7 +92,7 @@ def _whole_records(path: Path) -> Iterator[records.McapRecord]:
         yield from mcap_records(path)
     except OSError:  # The file may be whole, and readable another time.
         raise
-    except DAMAGE:
+    except MCAP_DAMAGE:
         return
 
 

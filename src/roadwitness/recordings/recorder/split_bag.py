@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import yaml
 from mcap.reader import make_reader
 
-from roadwitness.recordings.bags.storage import DAMAGE
-from roadwitness.recordings.bags.writer import FORMAT_VERSION, METADATA_VERSION, VERSION_KEY
+from roadwitness.recordings.bags.metadata import FORMAT_VERSION, METADATA_VERSION, VERSION_KEY
+from roadwitness.recordings.bags.scanning import MCAP_DAMAGE
 from roadwitness.recordings.recorder.part import HASH_KEY, QOS_KEY, repair
 from roadwitness.stored import write_text
 
@@ -53,7 +53,7 @@ def _contents(path: Path) -> Contents:
 def _repaired_contents(path: Path) -> Contents | None:
     try:
         return _contents(path)
-    except (*DAMAGE, OverflowError, MemoryError):  # The end of a cut-off file is read as lengths and offsets.
+    except (*MCAP_DAMAGE, OverflowError, MemoryError):  # The end of a cut-off file is read as lengths and offsets.
         repair(path)
         return _contents(path) if path.exists() else None
 
@@ -87,7 +87,7 @@ class SplitBag:
             try:
                 if contents := known.get(path) or _repaired_contents(path):
                     self.parts[path] = contents
-            except DAMAGE as error:
+            except MCAP_DAMAGE as error:
                 if path.name not in self._unreadable:
                     self._unreadable.add(path.name)
                     log.warning("%s is left as it is: %s", path, error)
