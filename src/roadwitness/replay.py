@@ -16,6 +16,7 @@ from roadwitness.graph.source import Source
 from roadwitness.graph.stage import Stage
 from roadwitness.graph.topics import IMPACTS, TOPICS, Topic
 from roadwitness.models.cache import prepared_model
+from roadwitness.models.shape import shape_notes
 from roadwitness.perception.depth.stage import DEFAULT_HEIGHT_M
 from roadwitness.perception.detection.stage import Detector, DetectorParams
 from roadwitness.pipeline.preflight import check_cameras
@@ -127,6 +128,9 @@ class Replay:
             and ranges.get("stereo", 0) < ranges.get("mono", 0) / 3  # Faint, far boxes are never matched.
         ):
             yield "Most ranges come from the left camera alone. Check the calibration and depth.pair_tolerance_s."
+        for stage in self.stages:
+            if isinstance(stage, Detector) and self.source.image_size:
+                yield from shape_notes(stage.card, self.source.image_size)
         yield from (f"{stage.name}: {stage.warning}" for stage in self.stages if stage.warning)
         if self._wants_video and counted["first_frame_s"] is None:
             yield "No video was written, because the recording has no pictures."

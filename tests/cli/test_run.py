@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from helpers import COMMAND, read_result, roadwitness, write_kitti
+from helpers import COMMAND, pictures, read_result, roadwitness, write_kitti, write_video
 from rosbags.highlevel import AnyReader
 
 from roadwitness.graph import topics
@@ -143,3 +143,9 @@ def test_a_result_is_not_written_over_its_own_input(tmp_path, model, run):
             roadwitness("run", tmp_path / given, "--model", model, "--out", tmp_path / "out", "--force"), "input"
         )
     assert (tmp_path / "out/bag/bag.mcap").exists()
+
+
+def test_the_notes_say_when_the_model_has_quite_another_shape_than_the_camera(tmp_path, model):
+    drive = write_video(tmp_path / "square.mp4", pictures(3, 64, 64))
+    assert roadwitness("run", drive, "--model", model, "--out", tmp_path / "out").returncode == 0
+    assert any("fill only 50%" in note for note in read_result(tmp_path / "out")[0]["notes"])
