@@ -119,3 +119,29 @@ def test_a_slow_camera_may_miss_an_object_once():
     missed = edit_objects(lambda stamp_ns, objects: () if stamp_ns == at(4) else objects)
     (track,) = followed(play(FOLLOWING, Rig(camera_hz=3), edit=missed), 4, 4)
     assert track.unseen_s == pytest.approx(1 / 3)
+
+
+def test_someone_who_walks_behind_parked_cars_comes_out_as_the_same_track_at_the_same_pace():
+    walker = Actor("pedestrian", Script(70, -8.4, shifts=(Shift(0, 10, 14, steady=True),)), 90)
+    parked = (Actor("car", Script(along_m, -2.8)) for along_m in (66.5, 61.3))
+    values = play(Scenario("hidden", 5.6, Script(speed_m_s=11), (walker, *parked)), Rig(camera_hz=5))
+    seen = [track for track in followed(values, 1) if track.label == "pedestrian"]
+    gaps_s = np.diff([track.age_s for track in seen])
+    assert len({track.track_id for track in seen}) == 1
+    assert gaps_s.max() > 1.5
+    assert seen[gaps_s.argmax() + 1].vy_m_s == pytest.approx(1.4, abs=0.4)
+
+
+def test_a_cyclist_who_keeps_to_the_edge_of_a_slow_cameras_image_keeps_one_identity():
+    rider = Actor("cyclist", Script(28, -19, shifts=(Shift(0, 10, 48, steady=True),)), 90)
+    values = play(Scenario("edge", 3, Script(speed_m_s=6), (rider,)), Rig(camera_hz=5, fov_deg=72))
+    assert len({track.track_id for track in followed(values)}) == 1
+
+
+def test_brake_lights_make_braking_show_sooner():
+    def unlit(_, objects):
+        return tuple(replace(item, detection=replace(item.detection, lamp="unknown")) for item in objects)
+
+    scenario = Scenario("braking", 4, Script(speed_m_s=12), (Actor("car", Script(22, 0, 12, (SpeedChange(3, 0, 4),))),))
+    lit, dark = (play(scenario, Rig(baseline_m=0), edit=edit) for edit in (iter, edit_objects(unlit)))
+    assert followed(lit, 3.7, 3.7)[0].ax_m_s2 < -1.5 < followed(dark, 3.7, 3.7)[0].ax_m_s2

@@ -16,7 +16,6 @@ TIMES_S = np.linspace(0, 8, 41)
 NEVER_S = 99.0
 SETTLING_S = 1.0  # In about this time, the sideways speed of a lane change dies away.
 LENGTHWISE_COS2 = (0.5, 0.8)  # From 45° to 27° off the path.
-VOUCHED_BRAKING = 1.2
 SLOW_M_S = 1.5
 
 
@@ -82,10 +81,9 @@ def approach(tracks: Tracks, path: EgoPath, front_m: float, width_m: float) -> A
     side_on = np.where(np.isnan(heading), 0.0, drift**2 / (onward**2 + drift**2 + SLOW_M_S**2))
     reach_m = (width_m + object_width_m + side_on * (length_m - object_width_m)) / 2
 
-    # A deceleration counts as far as it stands out from its own noise. Brake lights vouch for it, and then the
-    # estimate, which trails a braking that is still building up, is more likely too low than too high.
+    # A deceleration counts as far as it stands out from its own noise, or brake lights vouch for it.
     braking, lit = np.maximum(-ax, 0), np.array([track.lamp == "braking" for track in tracks.objects])
-    braking *= np.where(lit, VOUCHED_BRAKING, ax**2 / (ax**2 + ax_var + 1e-9)) * ((onward > 0) | (not over_ground))
+    braking *= np.where(lit, 1.0, ax**2 / (ax**2 + ax_var + 1e-9)) * ((onward > 0) | (not over_ground))
     ego_braking = max(-_known(tracks.ego_accel_m_s2), 0.0) * over_ground
     travelled = travel_m(np.append(onward, speed), np.append(braking, ego_braking), TIMES_S, stops=over_ground)
     gap_m = along_m - front_m

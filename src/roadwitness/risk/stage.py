@@ -56,7 +56,7 @@ class RiskStage(Stage[RiskParams]):
         self._stamp_ns = tracks.stamp_ns
         yield topics.RISKS, Risks(tracks.stamp_ns, paths.STEP_S, risks)
         pairs = list(zip(tracks.objects, risks, strict=True))
-        for warning in self._warnings.update(tracks.stamp_ns, pairs, tracks.ego_speed_m_s):
+        for warning in self._warnings.update(tracks.stamp_ns, pairs, tracks.ego_speed_m_s, tracks.ego_accel_m_s2):
             yield topics.WARNINGS, warning
 
     def flush(self) -> Iterable[Published]:

@@ -15,6 +15,7 @@ USUAL_PERIOD_S, SLOW_PERIOD_S, LONGEST_PERIOD_S = 0.1, 0.15, 0.5
 OUTSIDE_S, SQUARE_M = 0.3, -1.0  # So much later for what reaches less far than this into the path.
 # What is about to be passed is cut off by the image, and its place is too poor to tell a graze from a pass.
 PASSING_S, GRAZE_M = 0.45, -0.7
+ANSWERED_S, ANSWERING_M_S2 = 0.4, 0.6  # So much later for a driver who is on the brake, and likely to press harder.
 MAX_PATH_SIGMA_M = 1.2
 STANDING_M_S = 0.5
 # A new track's box often jumps as the object comes into view. At a crawl there is time to let it settle.
@@ -64,9 +65,10 @@ class Warnings:
             for (before_s, before_m_s), (after_s, after_m_s) in combinations(recent, 2)
         )
 
-    def _urgent(self, track: Track, risk: Risk, period_s: float, speed_m_s: float) -> bool:
+    def _urgent(self, track: Track, risk: Risk, period_s: float, speed_m_s: float, accel_m_s2: float) -> bool:
         limit_s = self._ttc_s + self._latency_s + period_s - USUAL_PERIOD_S
         limit_s -= OUTSIDE_S * (risk.path_clearance_m > SQUARE_M)
+        limit_s -= ANSWERED_S * (accel_m_s2 < -ANSWERING_M_S2)
         sigmas = CLOSING_SIGMAS + YOUNG_SIGMAS * math.exp(-track.age_s / YOUNG_S)
         return (
             risk.ttc_s <= limit_s
@@ -79,9 +81,13 @@ class Warnings:
         )
 
     def update(
-        self, stamp_ns: int, objects: list[tuple[Track, Risk]], speed_m_s: float = math.nan
+        self,
+        stamp_ns: int,
+        objects: list[tuple[Track, Risk]],
+        speed_m_s: float = math.nan,
+        accel_m_s2: float = math.nan,
     ) -> Iterator[CollisionWarning]:
-        """`speed_m_s` is the vehicle's own."""
+        """The speed and acceleration are the vehicle's own."""
         earlier, self._doubtful_since_ns = self._doubtful_since_ns, {}
         period_s = (stamp_ns - self._stamp_ns) / SECOND_NS if self._stamp_ns else USUAL_PERIOD_S
         period_s, self._stamp_ns = min(period_s, LONGEST_PERIOD_S), stamp_ns
@@ -95,7 +101,11 @@ class Warnings:
             if warning := self._active.get(key):
                 peak = max(warning.peak_probability, probability)
                 self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)
-            elif probability >= self._probability and lasted and self._urgent(track, risk, period_s, speed_m_s):
+            elif (
+                probability >= self._probability
+                and lasted
+                and self._urgent(track, risk, period_s, speed_m_s, accel_m_s2)
+            ):
                 text = warning_text(track, risk)
                 self._active[key] = CollisionWarning(stamp_ns, stamp_ns, True, text, probability, track, risk)
                 yield self._active[key]

@@ -189,6 +189,15 @@ def overtaken_cyclist(rng: Generator) -> Case:
     return _case("cyclist", Script(speed_m_s=speed, shifts=(over,)), cyclist)
 
 
+def gentle_braking(rng: Generator) -> Case:
+    """The lead's brake lights come on about a second ahead, and both slow at 1 to 2 m/s²."""
+    speed, rate, at_s = rng.uniform(30, 70) * KM_H, rng.uniform(0.9, 2), rng.uniform(2, 3)
+    slowing = SpeedChange(at_s, max(speed - rng.uniform(2, 8), 0), rate)
+    lead = replace(_car(speed * rng.uniform(0.9, 1.6) + 2, 0, speed), changes=(slowing,))
+    ego = Script(speed_m_s=speed, changes=(replace(slowing, at_s=at_s + rng.uniform(0.6, 1)),))
+    return _case("following", ego, Actor("car", lead))
+
+
 def late_kerb_stop(rng: Generator) -> Case:
     """Walks on a collision course until 1 to 1.9 s before the vehicle comes."""
     speed, pace, kerb_m = rng.uniform(20, 60) * KM_H, rng.uniform(1.2, 1.6), rng.uniform(1.7, 2.3)
@@ -207,7 +216,7 @@ PAIRS: dict[str, Callable[[Generator], Pair]] = {
     for family in (stationary_lead, slower_lead, braking_lead, crossing_pedestrian, crossing_cyclist, cut_in)
 }
 HARMLESS: dict[str, Callable[[Generator], Case]] = {
-    family.__name__: family for family in (parked_on_bend, oncoming, overtaken_cyclist)
+    family.__name__: family for family in (parked_on_bend, oncoming, overtaken_cyclist, gentle_braking)
 }
 # Safe, but the same as a conflict until about when its warning is due. They show what timely warnings cost.
 UNDECIDABLE: dict[str, Callable[[Generator], Case]] = {

@@ -15,12 +15,19 @@ FORBIDDEN = 1e3
 
 
 def associate(
-    track_boxes: Array, boxes: Array, distance_squared: Array, allowed: Array, strong: Array, recent: Array
+    track_boxes: Array,
+    boxes: Array,
+    distance_squared: Array,
+    allowed: Array,
+    strong: Array,
+    recent: Array,
+    hidden: Array,
 ) -> tuple[Array, Array]:
     """Indices of matched tracks and of their detections.
 
     Strong detections choose first, by overlap. Weak ones may then continue a leftover track (as in ByteTrack,
-    Zhang et al. 2022). Last, nearness in metres links a `recent` track that moved too far to overlap.
+    Zhang et al. 2022). Last, nearness in metres links a `recent` track that moved too far to overlap, or one that
+    comes out from where it was `hidden`.
     `distance_squared` is Mahalanobis, and like `allowed` has a row for each track.
     """
     overlap = iou(track_boxes, boxes)
@@ -32,7 +39,7 @@ def associate(
     for possible, costs in (
         (strong & (overlap > MIN_IOU), cost),
         (~strong & (overlap > MIN_WEAK_IOU), cost),
-        (strong & near & recent[:, None], distance_squared / MAX_DISTANCE_SQUARED),
+        (strong & near & (recent | hidden)[:, None], distance_squared / MAX_DISTANCE_SQUARED),
     ):
         if (possible := possible & free).any():
             _, columns, _ = lap.lapjv(np.where(possible, costs, FORBIDDEN), extend_cost=True, cost_limit=1.2)

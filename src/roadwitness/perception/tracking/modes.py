@@ -8,14 +8,16 @@ import math
 
 import numpy as np
 
-from roadwitness.perception.tracking.kalman import AGILE, MODES, STEADY, STILL, VX, VY
+from roadwitness.perception.tracking.kalman import AGILE, AX, MODES, STEADY, STILL, VX, VY
 from roadwitness.perception.tracking.odometry import EgoStep
 from roadwitness.values import Array
 
 FIRST_WEIGHTS = np.array([0.5, 0.35, 0.15])
 # Changes a second, from each mode (rows) to each other. Only what is slow can come to a stand.
 RATES_HZ = np.array([[0.0, 0.01, 0.03], [0.5, 0.0, 0.2], [0.5, 0.3, 0.0]])
-BRAKE_LIGHTS_HZ = 2.0  # Lit lamps make a maneuver likelier; how hard the braking is has to be measured.
+BRAKE_LIGHTS_HZ = 2.0  # Lit lamps make a maneuver likelier.
+# Just after they light, before a camera can measure how hard the braking is, the maneuver is taken to be a firm one.
+ONSET_S, ONSET_HZ, FIRM_M_S2, BUILD_UP_S = 1.3, 4.0, 2.5, 0.3
 LEAST_WEIGHT = 1e-6  # No mode dies for good, so no variance is ever zero.
 MOVING_M_S, MOVING_PROBABILITY = 0.5, 0.6
 
@@ -35,18 +37,26 @@ def merged(weights: Array, state: Array, covariance: Array) -> tuple[Array, Arra
 
 
 def interact(
-    weights: Array, state: Array, covariance: Array, stop_m_s: Array, braking: Array, step: EgoStep
+    weights: Array, state: Array, covariance: Array, stop_m_s: Array, lit_s: Array, step: EgoStep
 ) -> tuple[Array, Array, Array]:
-    """The weights a step later, and for each mode the estimate that it starts the step with."""
+    """The weights a step later, and for each mode the estimate that it starts the step with.
+
+    `lit_s` is how long the brake lights have been on.
+    """
     change = np.empty((len(weights), MODES, MODES))
     change[:] = RATES_HZ
     change[:, :, STILL] *= np.exp(-(state[..., VX] ** 2 + state[..., VY] ** 2) / (2 * stop_m_s[:, None] ** 2))
-    change[:, STEADY, AGILE] += BRAKE_LIGHTS_HZ * braking
+    onset = (lit_s > 0) & (lit_s <= ONSET_S) & (state[:, STEADY, VX] > FIRM_M_S2 * ONSET_S) & step.speed_known
+    change[:, STEADY, AGILE] += BRAKE_LIGHTS_HZ * (lit_s > 0) + ONSET_HZ * onset
     change = change * step.elapsed_s + np.eye(MODES)
     if not step.speed_known:  # Velocities are then relative, and nothing can be told to stand.
         change[:, :, STILL], change[:, STILL, STEADY] = LEAST_WEIGHT, 1
     joint = (_normalised(change) * weights[:, :, None]).swapaxes(1, 2)
-    return joint.sum(axis=2), *merged(_normalised(joint), state, covariance)
+    state, covariance = merged(_normalised(joint), state, covariance)
+    state[:, AGILE, AX] += (
+        onset * np.maximum(state[:, AGILE, AX] + FIRM_M_S2, 0) * math.expm1(-step.elapsed_s / BUILD_UP_S)
+    )
+    return joint.sum(axis=2), state, covariance
 
 
 def reweighted(weights: Array, log_likelihood: Array) -> Array:

@@ -12,7 +12,7 @@ from roadwitness.graph.topics import Published
 from roadwitness.perception.boxes import areas, cut_edges, intersections, iou
 from roadwitness.perception.tracking import kalman, modes, table
 from roadwitness.perception.tracking.association import associate, mahalanobis_squared
-from roadwitness.perception.tracking.kinds import FAMILY, LABELS
+from roadwitness.perception.tracking.kinds import FAMILY, KINDS, LABELS
 from roadwitness.perception.tracking.odometry import Odometry
 from roadwitness.values import Array, from_columns
 from roadwitness.values.driving import Motion
@@ -23,6 +23,8 @@ DUPLICATE_SHARE = 0.85
 REPEAT_IOU, RIDER_SHARE = 0.45, 0.55
 FROZEN_S, MOVING_M_S = 0.25, 1.0  # A picture that stays the same while the vehicle moves is a frozen camera's.
 LIT = 0.55
+YOUNG_S = 1.1
+HIDDEN_SHARE, MAX_HIDDEN_S = 0.4, 1.5  # That long behind something else does not count towards `forget_s`.
 SLOW_COAST = 2.5  # Times `coast_s`: the longest time between frames that one miss may still bridge.
 
 
@@ -59,7 +61,11 @@ class Tracker(Stage[TrackerParams]):
             frame = replace(frame, view=View("stale"), objects=())
         table.predict(tracks, step, viewpoint)
         in_view = (tracks["box"][:, 2:] - tracks["box"][:, :2]).min(axis=1) > MIN_BOX_PX
-        tracks = tracks.compress(in_view & (tracks["unseen_s"] <= self.params.forget_s))
+        # What keeps its bearing at the image's edge seems to leave, until its speed is known.
+        in_view |= (tracks["unseen_s"] <= step.elapsed_s) & (tracks["age_s"] < YOUNG_S)
+        tracks["hidden_s"] += step.elapsed_s * _hidden(tracks, step.elapsed_s)
+        missed_s = tracks["unseen_s"] - np.minimum(tracks["hidden_s"], MAX_HIDDEN_S)
+        tracks = tracks.compress(in_view & (missed_s <= self.params.forget_s))
 
         seen = table.sightings([item for item in frame.objects if item.detection.label not in SIGNALS], viewpoint)
         fresh = seen["score"] >= self.params.start_score
@@ -84,9 +90,8 @@ class Tracker(Stage[TrackerParams]):
         """Correct the tracks in place, and return the sightings that were used."""
         distance = mahalanobis_squared(*table.estimate(tracks, 2), seen["measured"], seen["error"])
         allowed = FAMILY[tracks["label"], None] == FAMILY[seen["label"]]
-        rows, columns = associate(
-            tracks["box"], seen["box"], distance, allowed, strong, tracks["unseen_s"] <= elapsed_s
-        )
+        recent, hidden = tracks["unseen_s"] <= elapsed_s, tracks["hidden_s"] > tracks["unseen_s"] / 2
+        rows, columns = associate(tracks["box"], seen["box"], distance, allowed, strong, recent, hidden)
         if len(rows):
             tracks.put(rows, table.corrected(tracks.take(rows), seen.take(columns), viewpoint))
         return columns
@@ -106,6 +111,20 @@ class Tracker(Stage[TrackerParams]):
             alike = (family == family[:, None]) & (area < 3 * area[:, None])
             tracks = tracks.compress(~(coasting & (covered & alike & ~coasting).any(axis=1)))
         return tracks
+
+
+def _hidden(tracks: Array, elapsed_s: float) -> Array:
+    """Which of those unseen in the frame before should be behind something nearer that was seen.
+
+    Vehicles are left out: one parked car in a row would pass for the next.
+    """
+    seen = tracks["unseen_s"] <= elapsed_s
+    missing = ~seen & (FAMILY[tracks["label"]] != KINDS["car"].family)
+    if missing.any():
+        boxes, x_m = tracks["box"], tracks["state"][:, kalman.STEADY, kalman.X]
+        cover = intersections(boxes[missing], boxes) * (seen & (x_m < x_m[missing, None]))
+        missing[missing] = cover.sum(axis=1) > HIDDEN_SHARE * areas(boxes[missing])
+    return missing
 
 
 def _repeats(seen: Array, tracks: Array) -> Array:

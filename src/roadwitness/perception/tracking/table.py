@@ -52,8 +52,10 @@ TRACK = np.dtype(
         ("covariance", float, (MODES, SIZE, SIZE)),
         ("mono", bool),
         ("lamp", float),
+        ("lit_s", float),
         ("age_s", float),
         ("unseen_s", float),
+        ("hidden_s", float),
         ("outlying_s", float),
     ]
 )
@@ -138,12 +140,13 @@ def predict(tracks: Array, step: EgoStep, viewpoint: Viewpoint) -> None:
     if not step.speed_known:  # The vehicle's own braking then shows in every object.
         agility[:, AGILE, 1, 0] += OWN_JERK_DENSITY
     half_depth_m = (kinds.LENGTH_M[label] * along[:, 0, 0, 0] + kinds.WIDTH_M[label] * along[:, 0, 0, 3]) / 2
+    tracks["lit_s"] = (tracks["lit_s"] + step.elapsed_s) * (tracks["lamp"] > LIGHTING_UP)
     weights, state, covariance = modes.interact(
         tracks["weights"],
         tracks["state"],
         tracks["covariance"],
         kinds.STOP_M_S[label],
-        tracks["lamp"] > LIGHTING_UP,
+        tracks["lit_s"],
         step,
     )
     state, tracks["covariance"] = kalman.predict(state, covariance, agility, half_depth_m, step)
@@ -182,7 +185,7 @@ def corrected(tracks: Array, seen: Array, viewpoint: Viewpoint) -> Array:
     tracks["box"], tracks["score"] = follow("box", BOX_TIME_S), follow("score", SCORE_TIME_S)
     tracks["lamp"] = np.where(np.isnan(tracks["lamp"]), seen["lamp"] / 2, follow("lamp", LAMP_TIME_S))
     tracks["evidence"] += seen["score"]
-    tracks["mono"], tracks["unseen_s"] = seen["mono"], 0
+    tracks["mono"], tracks["unseen_s"], tracks["hidden_s"] = seen["mono"], 0, 0
 
     rows, votes = np.arange(len(tracks)), tracks["votes"]
     votes[rows, seen["label"]] += seen["score"] * VOTE[seen["label"]]
