@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from stories import calm_stories, dricon, stories
+from stories import calm_stories, dricon, stories, story
 from stories.playing import Answer, mean, play, published, scored
 
 from roadwitness.graph import topics
@@ -39,6 +39,12 @@ def test_the_scorer_catches_a_wrong_answer(drives):
     assert played.story.factors == {"lead_braking", "abrupt_stop"}
     assert scored(played, wrong) == (0.5, False, True, False)
     assert scored(played, None) == (0, False, False, False)
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("queue_then_lead", 40_001_226), ("swerve_from_a_cut_in", 40_002_023)])
+def test_a_root_that_is_hidden_or_only_beginning_when_the_driver_acts_comes_first(kind, seed):
+    played = play(story(kind, seed))
+    assert scored(played, published(played)).root_first
 
 
 def test_bystanders_alone_get_no_explanation():
