@@ -1,6 +1,7 @@
 """Writing topics to a ROS 2 bag."""
 
 import json
+import os
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class BagWriter:
     def __init__(self, path: Path, source: Source) -> None:
         self._writer = Writer(path, version=METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
+        (self._file,) = path.glob("*.mcap")
         self._connections: dict[Topic[Any], interfaces.Connection] = {}
         self._about = {"start_ns": source.start_ns, "simulated": source.simulated, "settings": source.settings}
         self._renumbered: dict[int, int] = {}
@@ -72,6 +74,10 @@ class BagWriter:
     def _write_batch(self, batch: list[Entry]) -> None:
         for entry in batch:
             self._writer.write(*entry)
+        # Gigabytes of images would push all else out of the system's cache, and fresh pages cost more than the copy.
+        if hasattr(os, "posix_fadvise"):
+            with self._file.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
     def logged_ns(self, stamp_ns: int) -> int:
         """Where a stamp of the present stretch lies in the bag."""
