@@ -22,7 +22,7 @@ FEW_CHECKS, MANY_CHECKS = 3, 12
 MIN_VERTICAL_RAD, MIN_BEYOND_RAD, MIN_YAW_RAD, MIN_STEADY_YAW_RAD = np.radians([0.1, 0.1, 0.4, 0.33]).tolist()
 MAX_ERROR_RAD = math.radians(0.35)
 NOTABLE_BIAS_DEG = 0.2
-MIN_CARS, COMPARISONS = 3, 30
+MIN_CARS, FEW_COMPARISONS, MANY_COMPARISONS = 3, 30, 300
 MIN_RATIO, MAX_RATIO = 0.85, 1.25  # Of stereo to size. Vans that pass for cars raise it.
 MONO = "so ranges come from the left camera alone"
 
@@ -37,7 +37,7 @@ class PairHealth:
         self._right_stamps_ns: deque[int] = deque(maxlen=32)
         self._checks: deque[Misalignment] = deque(maxlen=MANY_CHECKS)
         self._check_ns = 0
-        self._ratios: deque[float] = deque(maxlen=COMPARISONS)
+        self._ratios: deque[float] = deque(maxlen=MANY_COMPARISONS)
         self._paired_ns: int | None = None
         self._unpaired = False
         self._heard_ns: int | None = 0
@@ -122,7 +122,7 @@ class PairHealth:
                 f"Disparities are {abs(bias_deg):.1f}° off, which is made up for. Calibrate the cameras again.",
                 details,
             )
-        if len(self._ratios) == COMPARISONS and not MIN_RATIO < (ratio := median(self._ratios)) < MAX_RATIO:
+        if len(self._ratios) >= FEW_COMPARISONS and not MIN_RATIO < (ratio := median(self._ratios)) < MAX_RATIO:
             return (
                 f"Stereo ranges are {ratio:.2f} times what the sizes of cars suggest. Check the calibration.",
                 details,
