@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterable
-from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -28,15 +27,13 @@ def check_size(name: object, width: int, height: int) -> Size:
 
 
 def _decode_colour_png(encoded: bytes) -> Array | None:
-    """8-bit RGB, as KITTI's, in 40% of OpenCV's time. Any other kind, and the verdict on a damaged one, is OpenCV's."""
+    """Any other kind than 8-bit RGB, and the verdict on a damaged one, is OpenCV's."""
     if not (encoded.startswith(PNG_START) and encoded[24:26] == RGB_8_BIT) or b"eXIf" in encoded[:4096]:
         return None
-    from kornia_rs import io
+    from roadwitness.recordings.png import pool
 
     width, height = struct.unpack_from(">II", encoded, len(PNG_START))
-    with suppress(Exception):  # It raises nothing more exact.
-        return io.decode_image_png_u8(encoded, (height, width), "rgb") if width * height <= MAX_IMAGE_PIXELS else None
-    return None
+    return pool.pixels(encoded, height, width) if 0 < width * height <= MAX_IMAGE_PIXELS else None
 
 
 def decode(encoded: bytes, name: object, *, grey: bool = False) -> Array:
