@@ -20,9 +20,10 @@ MAX_GROWTH = 1.25
 
 
 def small_grey(pixels: Array) -> Array:
-    while pixels.shape[1] > MAX_WIDTH_PX:
-        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
-    return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
+    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
+    while grey.shape[1] > MAX_WIDTH_PX:
+        grey = cv2.resize(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
+    return grey
 
 
 def _median(values: Array, good: Array) -> Array:

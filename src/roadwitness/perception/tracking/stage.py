@@ -12,7 +12,7 @@ from roadwitness.graph.topics import Published
 from roadwitness.perception.boxes import areas, cut_edges, intersections, iou
 from roadwitness.perception.tracking import kalman, modes, table
 from roadwitness.perception.tracking.association import associate, mahalanobis_squared
-from roadwitness.perception.tracking.kinds import FAMILY, KINDS, LABELS
+from roadwitness.perception.tracking.kinds import FAMILY, LABELS
 from roadwitness.perception.tracking.odometry import Odometry
 from roadwitness.values import Array, from_columns
 from roadwitness.values.driving import Motion
@@ -114,12 +114,9 @@ class Tracker(Stage[TrackerParams]):
 
 
 def _hidden(tracks: Array, elapsed_s: float) -> Array:
-    """Which of those unseen in the frame before should be behind something nearer that was seen.
-
-    Vehicles are left out: one parked car in a row would pass for the next.
-    """
+    """Which of those unseen in the frame before should be behind something nearer that was seen."""
     seen = tracks["unseen_s"] <= elapsed_s
-    missing = ~seen & (FAMILY[tracks["label"]] != KINDS["car"].family)
+    missing = ~seen
     if missing.any():
         boxes, x_m = tracks["box"], tracks["state"][:, kalman.STEADY, kalman.X]
         cover = intersections(boxes[missing], boxes) * (seen & (x_m < x_m[missing, None]))
