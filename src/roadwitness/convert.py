@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from roadwitness.errors import InputError
+from roadwitness.errors import InputError, writing_to
 from roadwitness.graph.bus import Listener
 from roadwitness.graph.offline import OfflineRunner
 from roadwitness.graph.source import Source
@@ -36,11 +36,9 @@ def check_target(bag: Path, original: Path, *, force: bool) -> None:
 def convert(source: Source, bag: Path, listeners: Sequence[Listener] = ()) -> dict[str, Any]:
     """Write the bag, replacing what is there only once it is whole, and return what it holds."""
     bag = bag.resolve()
-    try:
+    with writing_to(bag.parent):
         bag.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(mkdtemp(prefix=f".{bag.name}-", dir=bag.parent))
-    except OSError as error:
-        raise InputError(f"Cannot write to {bag.parent}: {error.strerror}.") from error
     tally, runner = Tally(source.start_ns), OfflineRunner([])
     runner.on_skip = tally.skip
     try:

@@ -84,10 +84,10 @@ def test_a_slight_yaw_is_covered_by_the_variance_until_the_vehicles_motion_has_m
     """Left alone, 0.3 degrees would put the lead car 18% too near."""
     depth, *cars = ranges(turn_deg=(0, yaw_deg, 0))
     assert float(depth.details["disparity_bias_deg"]) == pytest.approx(yaw_deg, abs=0.04)
-    for car in cars:
+    for car, sound in zip(cars, ranges()[1:], strict=True):
         assert np.abs(car.error_m / car.sigma_m).max() < 3
         assert set(car.source[4:]) == {"stereo"}
-        assert np.median(np.abs(car.error_m[4:])) < 1
+        assert np.median(np.abs(car.error_m - sound.error_m)[4:]) < 0.5
     assert "which is made up for" in depth.warning or abs(yaw_deg) < 0.25
 
 
@@ -133,12 +133,19 @@ def test_a_right_camera_that_falls_silent_is_named():
     assert (depth.warning.startswith("The right camera is silent"), depth.details["skew_ms"]) == (True, "unknown")
 
 
-def test_stereo_that_disagrees_with_the_sizes_of_the_cars_is_reported():
+@pytest.mark.parametrize(
+    ("stereo_shares", "warning"),
+    [
+        ([1.1] * 30, ""),
+        ([0.75] * 30, "Stereo ranges are 0.75 times what the sizes of cars suggest"),
+        ([1.0] * 100 + [1.3] * 30, ""),  # A few vans.
+    ],
+)
+def test_stereo_that_keeps_disagreeing_with_the_sizes_of_the_cars_is_reported(stereo_shares, warning):
     health = PairHealth()
-    for stereo_share, warning in ((1.1, ""), (0.75, "Stereo ranges are 0.75 times what the sizes of cars suggest")):
-        for _ in range(30):
-            health.compare(stereo_share * np.array([10.0, 20, 30]), np.array([10.0, 14, 31]))
-        assert health.report()[0].partition(". ")[0] == warning
+    for share in stereo_shares:
+        health.compare(share * np.array([10.0, 20, 30]), np.array([10.0, 14, 31]))
+    assert health.report()[0].partition(". ")[0] == warning
 
 
 def test_dense_disparity_is_made_for_a_live_reader_but_never_from_a_misaligned_pair():

@@ -133,8 +133,8 @@ def test_someone_who_walks_behind_parked_cars_comes_out_as_the_same_track_at_the
 
 
 def test_a_cyclist_who_keeps_to_the_edge_of_a_slow_cameras_image_keeps_one_identity():
-    rider = Actor("cyclist", Script(28, -19, shifts=(Shift(0, 10, 48, steady=True),)), 90)
-    values = play(Scenario("edge", 3, Script(speed_m_s=6), (rider,)), Rig(camera_hz=5, fov_deg=72))
+    rider = Actor("cyclist", Script(38.3, -24.86, shifts=(Shift(0, 18.2, 74.86, steady=True),)), 90)
+    values = play(Scenario("edge", 5, Script(speed_m_s=5.73), (rider,)), Rig(camera_hz=5))
     assert len({track.track_id for track in followed(values)}) == 1
 
 

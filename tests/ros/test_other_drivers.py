@@ -11,7 +11,7 @@ import pytest
 from dds import NODE, Domain
 
 from roadwitness.graph import topics
-from roadwitness.graph.source import Deferred
+from roadwitness.graph.source import loaded
 from roadwitness.graph.topics import Qos, Topic
 from roadwitness.messages.codec import Encoded, encode
 from roadwitness.messages.typestore import STORE, header, ros
@@ -30,7 +30,7 @@ def first(kitti_drive):
     values = {}
     for topic, value in open_recording(kitti_drive("0005"), InputParams()).samples():
         if topic not in values:
-            values[topic] = value.load() if isinstance(value, Deferred) else value
+            values[topic] = loaded(value)
     return values
 
 

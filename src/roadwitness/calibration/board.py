@@ -10,7 +10,7 @@ import numpy as np
 
 from roadwitness.errors import InputError
 from roadwitness.graph import topics
-from roadwitness.graph.source import DamagedSampleError, Deferred, Skipped
+from roadwitness.graph.source import DamagedSampleError, Skipped, loaded
 from roadwitness.graph.topics import Topic
 from roadwitness.recordings.recording import Recording
 from roadwitness.values import Array, nanoseconds
@@ -82,7 +82,7 @@ def pictures(
             continue
         last_slot = slot
         try:
-            pixels = (sample.load() if isinstance(sample, Deferred) else sample).pixels  # type: ignore[union-attr]
+            pixels = loaded(sample).pixels
         except DamagedSampleError:
             continue
         yield slot, cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels

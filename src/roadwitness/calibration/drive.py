@@ -14,7 +14,7 @@ from roadwitness.calibration.egomotion import Step
 from roadwitness.graph import topics
 from roadwitness.graph.bus import Bus
 from roadwitness.graph.laps import Laps
-from roadwitness.graph.source import DamagedSampleError, Deferred, Skipped
+from roadwitness.graph.source import DamagedSampleError, Skipped, loaded
 from roadwitness.graph.topics import Published
 from roadwitness.perception.depth.camera import Rectifier
 from roadwitness.perception.depth.checks import check_image_size
@@ -101,7 +101,7 @@ def calibrate_drive(samples: Iterable[Published], depth: DepthParams) -> Finding
             follower.info = sample
         elif topic is topics.LEFT and sample.stamp_ns - follower.stamp_ns >= MIN_STEP_NS:
             with suppress(DamagedSampleError):
-                follower.add(sample.load() if isinstance(sample, Deferred) else sample)  # type: ignore[arg-type]
+                follower.add(loaded(sample))
         elif topic in bus.joins[0].topics:
             bus.publish([(topic, sample)])
             if topic is topics.IMU and math.isfinite(sum(sample.gyro_rad_s)):

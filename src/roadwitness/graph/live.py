@@ -11,7 +11,7 @@ from roadwitness.graph.inbox import Inbox
 from roadwitness.graph.join import COMPANION_BUFFER
 from roadwitness.graph.live_join import FRAME_RESULTS, LiveJoin, guarded
 from roadwitness.graph.meter import Meter
-from roadwitness.graph.source import Deferred
+from roadwitness.graph.source import loaded
 from roadwitness.graph.stage import Stage
 from roadwitness.graph.topics import Topic
 from roadwitness.values import nanoseconds
@@ -90,7 +90,7 @@ class LiveRunner:
         while (entry := self._newest[stage].get(POLL_S)) or not self._stopping.is_set():
             if entry:
                 with guarded(stage, self._meters[stage.name]):
-                    value = entry[1].load() if isinstance(entry[1], Deferred) else entry[1]
+                    value = loaded(entry[1])
                     for published in stage.follow(value, list(work(value)) if stage.is_due(value.stamp_ns) else []):
                         self._inbox.put(*published)
 

@@ -10,7 +10,7 @@ from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.graph.join import Join
 from roadwitness.graph.meter import Meter
-from roadwitness.graph.source import DamagedSampleError, Deferred
+from roadwitness.graph.source import DamagedSampleError, loaded
 from roadwitness.graph.stage import Input, Stage
 from roadwitness.graph.topics import Published, Qos, Stamped, Topic
 from roadwitness.values import nanoseconds
@@ -92,8 +92,8 @@ class LiveJoin(Join):
     def _companion(self, topic: Topic[Any], stamp_ns: int) -> Stamped | None:
         value = super()._companion(topic, stamp_ns)
         with guarded(self.stage, self.meter):
-            return value.load() if isinstance(value, Deferred) else value
+            return loaded(value)
         return None
 
     def _deliver(self, item: Input, value: Stamped) -> Iterable[Published]:
-        return super()._deliver(item, value.load() if isinstance(value, Deferred) else value)
+        return super()._deliver(item, loaded(value))

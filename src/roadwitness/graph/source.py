@@ -21,6 +21,10 @@ class Deferred:
     load: Callable[[], Stamped]
 
 
+def loaded(sample: Any) -> Any:
+    return sample.load() if isinstance(sample, Deferred) else sample
+
+
 @dataclass(frozen=True, slots=True)
 class Skipped:
     """Stands in for a sample that is left out."""

@@ -12,7 +12,7 @@ from roadwitness.graph.bus import Listener
 from roadwitness.graph.inbox import Inbox
 from roadwitness.graph.meter import Meter
 from roadwitness.graph.sink import Sink
-from roadwitness.graph.source import DamagedSampleError, Deferred
+from roadwitness.graph.source import DamagedSampleError, loaded
 from roadwitness.graph.topics import Topic
 from roadwitness.values.health import Level
 
@@ -73,7 +73,7 @@ class SinkWorker(Thread):
                     ticked_s, self.wants = now_s, frozenset(self.sink.wants())
                     self.sink.tick(now_s)
                 if entry:
-                    self.sink.take(entry[0], entry[1].load() if isinstance(entry[1], Deferred) else entry[1])
+                    self.sink.take(entry[0], loaded(entry[1]))
             except DamagedSampleError:
                 self._meter.dropped["damaged"] += 1
             except Exception as error:

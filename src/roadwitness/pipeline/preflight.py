@@ -8,7 +8,7 @@ from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.graph.bus import Bus
 from roadwitness.graph.params import Params
-from roadwitness.graph.source import DamagedSampleError, Deferred, Skipped, Source
+from roadwitness.graph.source import DamagedSampleError, Skipped, Source, loaded
 from roadwitness.graph.topics import Published
 from roadwitness.perception.depth.stage import Depth, DepthParams
 from roadwitness.values.objects import Detections, View
@@ -34,7 +34,7 @@ def _first_frames(source: Source) -> Iterator[Published]:
     frames = 0
     for topic, sample in islice(source.samples(), MAX_SAMPLES):
         with suppress(DamagedSampleError):
-            value = sample.load() if isinstance(sample, Deferred) else sample
+            value = loaded(sample)
             if not isinstance(value, Skipped):
                 yield topic, value
             if isinstance(value, Frame):

@@ -63,7 +63,7 @@ class Renderer:
         """As a lens and a sensor would pass it on. No two frames or cameras share their noise."""
         width, height = self._view.width, self._view.height
         image = cv2.GaussianBlur(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), (3, 3), BLUR_PX)
-        first = np.random.default_rng((self._world.index(time_s), int(right_m > 0))).integers(height)
+        first = np.random.default_rng((abs(self._world.index(time_s)), int(right_m > 0))).integers(height)
         return cv2.add(image, self._noise[first : first + height], dtype=cv2.CV_8U)
 
     def _paint(self, image: Array, polygons: Iterable[tuple[Colour, int]], flat: Array, up_m: Array | float) -> None:

@@ -24,7 +24,9 @@ class _Process:
             for end in (self._line, theirs):
                 end.settimeout(None)  # With a default timeout, MSG_WAITALL would not wait.
             # In a session of its own, Ctrl-C leaves it to finish the frames that were read.
-            self._child = subprocess.Popen([sys.executable, decoder.__file__], stdin=theirs, start_new_session=True)
+            self._child = subprocess.Popen(
+                [sys.executable, decoder.__file__], stdin=theirs.fileno(), start_new_session=True
+            )
 
     def pixels(self, encoded: bytes, height: int, width: int) -> Array | None:
         """After None, the process is of no more use."""
@@ -32,7 +34,7 @@ class _Process:
         with suppress(OSError):
             self._line.sendall(decoder.REQUEST.pack(len(encoded), height, width))
             self._line.sendall(encoded)
-            return image if self._line.recv_into(image, 0, socket.MSG_WAITALL) == image.size else None
+            return image if self._line.recv_into(image.data, 0, socket.MSG_WAITALL) == image.size else None
         return None
 
     def close(self) -> None:
