@@ -150,3 +150,19 @@ def test_a_closing_speed_that_no_braking_explains_has_to_last(closing_m_s, warne
     frames = [[(car, replace(risk, closing_speed_m_s=v, ttc_s=19 / v))] if v else [] for v in closing_m_s]
     raised = [warning for n, seen in enumerate(frames) for warning in warnings.update(at(n / 10), seen, 5.0)]
     assert [seconds(warning.stamp_ns) for warning in raised] == warned_s
+
+
+@pytest.mark.parametrize(
+    ("changes", "accel_m_s2", "warned"),
+    [
+        ({"ttc_s": 2.0}, 0, True),
+        ({"ttc_s": 2.0}, -1, False),
+        ({"ttc_s": 1.6}, -1, True),
+        ({"path_clearance_m": -0.2, "collision_probability": 0.6}, 0, False),
+        ({"path_clearance_m": -0.2, "collision_probability": 0.8}, 0, True),
+    ],
+)
+def test_a_driver_on_the_brake_is_warned_later_and_a_clipped_parked_car_only_when_surer(changes, accel_m_s2, warned):
+    car, warnings = track(BUMPER_M + 15, 0), Warnings(0.5, 2.1)
+    seen = [(car, replace(risks(car)[0], **changes))]
+    assert any(list(warnings.update(at(n / 10), seen, 10.0, accel_m_s2)) for n in range(3)) == warned

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from roadwitness.values import SECOND_NS, nanoseconds
-from roadwitness.values.objects import CollisionWarning, Risk, Track
+from roadwitness.values.objects import VEHICLES, CollisionWarning, Risk, Track
 
 RAISE_AFTER_NS = nanoseconds(0.09)
 CLEAR_AFTER_NS = nanoseconds(0.7)
@@ -16,6 +16,8 @@ OUTSIDE_S, SQUARE_M = 0.3, -1.0  # So much later for what reaches less far than 
 # What is about to be passed is cut off by the image, and its place is too poor to tell a graze from a pass.
 PASSING_S, GRAZE_M = 0.45, -0.7
 ANSWERED_S, ANSWERING_M_S2 = 0.4, 0.6  # So much later for a driver who is on the brake, and likely to press harder.
+# A parked vehicle that the path only clips is often misplaced, so its threshold is that share of the way on to 1.
+CLIPPING_M, CLIPPING_SHARE = -0.5, 0.35
 MAX_PATH_SIGMA_M = 1.2
 STANDING_M_S = 0.5
 # A new track's box often jumps as the object comes into view. At a crawl there is time to let it settle.
@@ -67,11 +69,12 @@ class Warnings:
 
     def _urgent(self, track: Track, risk: Risk, period_s: float, speed_m_s: float, accel_m_s2: float) -> bool:
         limit_s = self._ttc_s + self._latency_s + period_s - USUAL_PERIOD_S
-        limit_s -= OUTSIDE_S * (risk.path_clearance_m > SQUARE_M)
-        limit_s -= ANSWERED_S * (accel_m_s2 < -ANSWERING_M_S2)
+        limit_s -= ANSWERED_S if accel_m_s2 < -ANSWERING_M_S2 else OUTSIDE_S * (risk.path_clearance_m > SQUARE_M)
         sigmas = CLOSING_SIGMAS + YOUNG_SIGMAS * math.exp(-track.age_s / YOUNG_S)
+        clipped = track.label in VEHICLES and math.isnan(track.heading_rad) and risk.path_clearance_m > CLIPPING_M
         return (
-            risk.ttc_s <= limit_s
+            risk.collision_probability >= self._probability + clipped * CLIPPING_SHARE * (1 - self._probability)
+            and risk.ttc_s <= limit_s
             and (risk.ttc_s >= PASSING_S or risk.path_clearance_m < GRAZE_M)
             and risk.closing_speed_m_s >= max(MIN_CLOSING_M_S, sigmas * math.sqrt(track.covariance[12]))
             and risk.path_sigma_m <= MAX_PATH_SIGMA_M
@@ -101,11 +104,7 @@ class Warnings:
             if warning := self._active.get(key):
                 peak = max(warning.peak_probability, probability)
                 self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)
-            elif (
-                probability >= self._probability
-                and lasted
-                and self._urgent(track, risk, period_s, speed_m_s, accel_m_s2)
-            ):
+            elif lasted and self._urgent(track, risk, period_s, speed_m_s, accel_m_s2):
                 text = warning_text(track, risk)
                 self._active[key] = CollisionWarning(stamp_ns, stamp_ns, True, text, probability, track, risk)
                 yield self._active[key]
