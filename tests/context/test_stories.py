@@ -41,7 +41,10 @@ def test_the_scorer_catches_a_wrong_answer(drives):
     assert scored(played, None) == (0, False, False, False)
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("queue_then_lead", 40_001_226), ("swerve_from_a_cut_in", 40_002_023)])
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [("queue_then_lead", 40_001_226), ("swerve_from_a_cut_in", 40_002_023), ("cyclist_then_lead", 40_000_001)],
+)
 def test_a_root_that_is_hidden_or_only_beginning_when_the_driver_acts_comes_first(kind, seed):
     played = play(story(kind, seed))
     assert scored(played, published(played)).root_first

@@ -55,7 +55,7 @@ RELEVANCE = {
     "sharp_turn": {"pedestrian_crossing": 0.6, "low_visibility": 0.4, "road_type": 0.45},
     "harsh_acceleration": {"yellow_light": 0.45},
 }
-# What the vehicle ahead does may itself be an answer to one of these, which then comes first.
+# What the vehicle ahead does may itself be an answer to one of these, or to someone beyond it, which then comes first.
 UPSTREAM = ("red_light", "yellow_light", "stop_sign", "pedestrian_crossing", "congestion", "cut_in")
 DOWNSTREAM = ("lead_braking", "lead_closing", "lead_close")
 # The vehicle ahead often hides what it brakes for. These were there before, if they show while the maneuver lasts.
@@ -68,7 +68,7 @@ ENTAILS = {
     "cut_in": ("lead_closing", "lead_close"),
     "lead_braking": ("lead_closing",),
 }
-ROADSIDE, ROADSIDE_SHARE = ("pedestrian", "cyclist"), 0.6
+ROADSIDE, ROADSIDE_SHARE, IN_THE_WAY = ("pedestrian", "cyclist"), 0.6, 0.9
 
 
 def is_forcing(maneuver: str, factor: str) -> bool:
@@ -103,7 +103,11 @@ def _telling(maneuver: str, factors: list[Factor]) -> list[Factor]:
     """Without those that are weak, that follow from another, or that only stood by while something else happened."""
     forcing = [f for f in factors if is_forcing(maneuver, f.name) and f.weight >= MIN_WEIGHT]
     heaviest = max((factor.weight for factor in forcing), default=0.0)
-    forcing = [f for f in forcing if f.name not in ROADSIDE or f.weight >= ROADSIDE_SHARE * heaviest]
+    forcing = [
+        f
+        for f in forcing
+        if f.name not in ROADSIDE or f.strength >= IN_THE_WAY or f.weight >= ROADSIDE_SHARE * heaviest
+    ]
     conditions = [
         factor
         for factor in factors
@@ -117,6 +121,15 @@ def _telling(maneuver: str, factors: list[Factor]) -> list[Factor]:
         return factor.name in ENTAILS.get(cause.name, ()) and cause.track_id == factor.track_id and not outweighed
 
     return [factor for factor in forcing + conditions if not any(entails(cause, factor) for cause in forcing)]
+
+
+def _ranked(maneuver: str, factors: list[Factor]) -> list[Factor]:
+    def follows(lead: Factor) -> bool:
+        return lead.name in DOWNSTREAM and any(
+            f.name in UPSTREAM or (f.name in ROADSIDE and f.distance_m > lead.distance_m) for f in factors
+        )
+
+    return sorted(factors, key=lambda f: (not is_forcing(maneuver, f.name), follows(f), -f.weight))
 
 
 def _observed(maneuver: Maneuver, history: History, from_ns: int, to_ns: int) -> list[Factor]:
@@ -144,14 +157,7 @@ def find_cause(maneuver: Maneuver, history: History, som: Som, max_factors: int)
         for f in observed
         if f.name in relevance and (seeing or f.signal != "camera")
     ]
-    factors = _telling(maneuver.name, factors)
-    names = {factor.name for factor in factors}
-
-    def rank(factor: Factor) -> tuple[bool, bool, float]:
-        follows = factor.name in DOWNSTREAM and not names.isdisjoint(UPSTREAM)
-        return not is_forcing(maneuver.name, factor.name), follows, -factor.weight
-
-    factors.sort(key=rank)
+    factors = _ranked(maneuver.name, _telling(maneuver.name, factors))
     forced = bool(factors) and is_forcing(maneuver.name, factors[0].name)
     attribution = "unknown" if not seeing else "surroundings" if forced else "no_cause_seen"
     itself = weighted(as_factor(maneuver), 1.0, support)
