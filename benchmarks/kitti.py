@@ -1,4 +1,4 @@
-"""Accuracy, speed and memory of `roadwitness run` beside the tuned peer, back to back, as Markdown tables.
+"""Accuracy, speed and memory of `roadwitness run` beside the peers, back to back, as Markdown tables.
 
 python benchmarks/kitti.py [--repeats 5]
 
@@ -30,8 +30,8 @@ def tool(name: str, *arguments: object) -> str:
     return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL).splitlines()[-1]
 
 
-def peer(recording: Path, out: Path) -> float:
-    return json.loads(tool("peer_pipeline.py", "tuned", recording, "--model", MODEL, "--out", out))["fps"]
+def peer(recording: Path, out: Path, kind: str = "tuned") -> float:
+    return json.loads(tool("peer_pipeline.py", kind, recording, "--model", MODEL, "--out", out))["fps"]
 
 
 def ours(recording: Path, out: Path, *options: str) -> tuple[float, float, float]:
@@ -44,10 +44,11 @@ def ours(recording: Path, out: Path, *options: str) -> tuple[float, float, float
 def accuracy(scratch: Path) -> None:
     heading("Drive", "Pipeline", "Car HOTA", "Recall, 4 to 40 m", "Median range error, %", "90th percentile, %")
     for number, (labels, frames) in DRIVES.items():
+        peer(drive(number), scratch / "stock peer", "stock")
         peer(drive(number), scratch / "tuned peer")
         ours(drive(number), scratch / "roadwitness")
         ours(drive(number), scratch / "roadwitness, left camera only", "--set", "depth.stereo=false")
-        for name in ("tuned peer", "roadwitness", "roadwitness, left camera only"):
+        for name in ("stock peer", "tuned peer", "roadwitness", "roadwitness, left camera only"):
             truth = SHARED / f"data/kitti-tracking/label_02/{labels}.txt"
             scores = json.loads(tool("score_tracks.py", scratch / name / "tracks.csv", truth, "--frames", frames))
             row(number, name, *(scores[key] for key in SCORES))
@@ -58,12 +59,23 @@ def speed(scratch: Path, repeats: int) -> None:
     for frames, kind in ((1000, "jpg"), (1000, "png")):
         long = tool("long_drive.py", drive("0005"), scratch / f"{frames}{kind}", "--frames", frames, "--format", kind)
         recordings[f"{frames:,} frames, {kind.upper()}"] = Path(long)
-    heading("Drive", "Tuned peer, after warm-up", "roadwitness, model loaded", "roadwitness, whole process", "Peak MB")
+    heading(
+        "Drive",
+        "Stock peer, once",
+        "Tuned peer, after warm-up",
+        "roadwitness, model loaded",
+        "roadwitness, whole process",
+        "Peak MB",
+    )
     for name, recording in recordings.items():
         runs = [
             (peer(recording, scratch / "tuned peer"), *ours(recording, scratch / "roadwitness")) for _ in range(repeats)
         ]
-        row(name, *(round(median(column)) for column in zip(*runs, strict=True)))
+        row(
+            name,
+            round(peer(recording, scratch / "stock peer", "stock")),
+            *(round(median(column)) for column in zip(*runs, strict=True)),
+        )
 
 
 def main() -> None:
