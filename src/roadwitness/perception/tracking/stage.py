@@ -11,7 +11,7 @@ from roadwitness.graph.stage import Input, Stage
 from roadwitness.graph.topics import Published
 from roadwitness.perception.boxes import areas, cut_edges, intersections, iou
 from roadwitness.perception.tracking import kalman, modes, table
-from roadwitness.perception.tracking.association import associate, mahalanobis_squared
+from roadwitness.perception.tracking.association import MAX_DISTANCE_SQUARED, associate, mahalanobis_squared
 from roadwitness.perception.tracking.kinds import FAMILY, LABELS
 from roadwitness.perception.tracking.odometry import Odometry
 from roadwitness.values import Array, from_columns
@@ -90,6 +90,8 @@ class Tracker(Stage[TrackerParams]):
         """Correct the tracks in place, and return the sightings that were used."""
         distance = mahalanobis_squared(*table.estimate(tracks, 2), seen["measured"], seen["error"])
         allowed = FAMILY[tracks["label"], None] == FAMILY[seen["label"]]
+        # After so long behind something, overlap alone would give a track to what hides it.
+        allowed &= (distance < MAX_DISTANCE_SQUARED) | (tracks["unseen_s"] <= self.params.forget_s)[:, None]
         recent, hidden = tracks["unseen_s"] <= elapsed_s, tracks["hidden_s"] > tracks["unseen_s"] / 2
         rows, columns = associate(tracks["box"], seen["box"], distance, allowed, strong, recent, hidden)
         if len(rows):
