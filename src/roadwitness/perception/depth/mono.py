@@ -13,6 +13,7 @@ EDGE_SIGMA_PX = 1.5
 PITCH_SIGMA_RAD = 0.008  # Suspension and the road's own slope.
 CAMERA_HEIGHT_SPREAD = 0.04
 HORIZON_TIME_S = 4.0
+RISE_SHARE = 0.5  # A van that passes for a car seems too near and lifts the horizon; nothing is as much too short.
 
 
 def size_range(tangents: Array, sizes: Array, cut: Array, half_hidden: Array, focal_px: float) -> tuple[Array, Array]:
@@ -37,8 +38,9 @@ class GroundPlane:
     def refine(self, feet: Array, range_m: Array, camera_height_m: float, elapsed_s: float) -> None:
         """Move towards the horizon at which objects with these ranges and bottom tangents touch the road."""
         if len(feet):
-            seen = float(np.average(feet + camera_height_m / range_m, weights=np.minimum(range_m, 30) ** 2))
-            self.horizon += (seen - self.horizon) * -math.expm1(-elapsed_s / HORIZON_TIME_S)
+            rise = feet + camera_height_m / range_m - self.horizon
+            rise = np.average(np.where(rise > 0, RISE_SHARE * rise, rise), weights=np.minimum(range_m, 30) ** 2)
+            self.horizon += float(rise) * -math.expm1(-elapsed_s / HORIZON_TIME_S)
 
     def fuse(self, feet: Array, standing: Array, by_size: tuple[Array, Array], height_m: float) -> tuple[Array, Array]:
         """Range and its variance from both cues, weighted in the logarithm, where both errors are about normal."""
