@@ -13,7 +13,7 @@ EDGE_SIGMA_PX = 1.5
 PITCH_SIGMA_RAD = 0.008  # Suspension and the road's own slope.
 CAMERA_HEIGHT_SPREAD = 0.04
 HORIZON_TIME_S = 4.0
-RISE_SHARE = 0.5  # A van that passes for a car seems too near and lifts the horizon; nothing is as much too short.
+RISE_SHARE = 0.75  # A van that passes for a car seems too near and lifts the horizon; nothing is as much too short.
 
 
 def size_range(tangents: Array, sizes: Array, cut: Array, half_hidden: Array, focal_px: float) -> tuple[Array, Array]:
