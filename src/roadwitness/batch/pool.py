@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import NamedTuple, Protocol, TypeVar
 
+from roadwitness.batch.stopping import raise_lost_interrupt
 from roadwitness.errors import InputError, require_extra
 
 J = TypeVar("J")
@@ -43,7 +44,9 @@ class Pool(Protocol):
 
 class InProcess:
     def results(self, work: Callable[[J], R], jobs: Sequence[J]) -> Iterator[tuple[J, R | Failure]]:
-        return ((job, attempt(work, job)) for job in jobs)
+        for job in jobs:
+            yield job, attempt(work, job)
+            raise_lost_interrupt()
 
 
 class Where(NamedTuple):
