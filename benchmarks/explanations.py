@@ -85,7 +85,7 @@ def main() -> None:
 
     heading("Method", *COLUMNS)
     report("roadwitness", drives)
-    report("Further kinds, held out from tuning", held_out)
+    report("Four further kinds", held_out)
     report("One camera only", [played for played in drives if not played.story.rig.baseline_m])
     report("From rendered pixels", rendered)
     report("The same drives without pixels", sighted)

@@ -58,7 +58,7 @@ def stories(count: int, *, tuning: bool = False) -> list[Story]:
 
 
 def held_out_stories(count: int) -> list[Story]:
-    """Of kinds on which nothing is tuned."""
+    """Of kinds that are not among the tuning drives."""
     return _in_turn(list(HELD_OUT), count, HELD_OUT_SEED)
 
 
