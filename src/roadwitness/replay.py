@@ -23,6 +23,7 @@ from roadwitness.pipeline.preflight import check_cameras
 from roadwitness.pipeline.settings import Setting, from_mapping, resolve
 from roadwitness.pipeline.stages import build_stages
 from roadwitness.recordings.bags.writer import BagWriter
+from roadwitness.results import troubles
 from roadwitness.results.cases import Cases
 from roadwitness.results.events import EVENT_TOPICS, Events, plain
 from roadwitness.results.folder import ResultFolder
@@ -46,7 +47,10 @@ class Replay:
             check_cameras(source, params)
             params["detector"] = wanted.model_copy(update={"model": str(prepared_model(wanted, source.image_size))})
         self.stages = build_stages(params, with_detector=source.image_size is not None)
-        self.detector = next((_describe(stage) for stage in self.stages if isinstance(stage, Detector)), None)
+        detector = next((stage for stage in self.stages if isinstance(stage, Detector)), None)
+        self.detector = _describe(detector) if detector else None
+        self._shape_notes = [*shape_notes(detector.card, source.image_size)] if detector and source.image_size else []
+        self._troubles = troubles.Troubles(self.stages, source.start_ns)
         self._som = Som.read(Path(params["context"].model_dump()["model"] or SHIPPED).expanduser())
         self._wants_video: bool = params["output"].model_dump()["video"]
         self._runner: OfflineRunner | None = None
@@ -96,6 +100,7 @@ class Replay:
             runner.bus.seconds["bag"] += perf_counter() - started
 
         runner.bus.listen(record, *TOPICS)
+        runner.bus.listen(self._troubles, *troubles.TOPICS)
         journal = Journal(Clock(self.source.start_ns, bag.logged_ns), runner.bus)
         cases = Cases(folder.impacts, self.source.start_ns)
         runner.bus.listen(partial(self._write_event, events, cases, journal), *EVENT_TOPICS)
@@ -128,10 +133,8 @@ class Replay:
             and ranges.get("stereo", 0) < ranges.get("mono", 0) / 3  # Faint, far boxes are never matched.
         ):
             yield "Most ranges come from the left camera alone. Check the calibration and depth.pair_tolerance_s."
-        for stage in self.stages:
-            if isinstance(stage, Detector) and self.source.image_size:
-                yield from shape_notes(stage.card, self.source.image_size)
-        yield from (f"{stage.name}: {stage.warning}" for stage in self.stages if stage.warning)
+        yield from self._shape_notes
+        yield from self._troubles.notes()
         if self._wants_video and counted["first_frame_s"] is None:
             yield "No video was written, because the recording has no pictures."
 
