@@ -18,6 +18,7 @@ from roadwitness.errors import InputError
 from roadwitness.graph import topics
 from roadwitness.messages import standard
 from roadwitness.messages.typestore import header, ros, time
+from roadwitness.recordings.bags.bag import Bag
 from roadwitness.recordings.find import open_recording
 from roadwitness.values.frames import OPTICAL_AXES, Mounts, pose_matrix, to_transform
 from roadwitness.values.sensors import LEFT_FRAME, CameraInfo, Frame, Imu, Transforms
@@ -88,6 +89,15 @@ def test_each_storage_is_read_as_a_folder_without_its_metadata_and_as_a_bare_fil
     assert numbers(bag) == list(range(20))
     (bag / "metadata.yaml").unlink()
     assert numbers(bag) == numbers(next(bag.iterdir())) == list(range(20))
+
+
+def test_messages_that_were_compressed_one_by_one_are_passed_on_unpacked(tmp_path):
+    bags = [
+        write_bag(tmp_path / mode, imus(range(3)), compression=CompressionMode[mode]) for mode in ("NONE", "MESSAGE")
+    ]
+    plain, packed = (list(Bag(bag, list(bag.glob("*.mcap"))).raw_messages(["/imu"])) for bag in bags)
+    assert len(plain) == 3
+    assert packed == plain
 
 
 def test_the_parts_of_a_split_bag_are_read_in_order_even_if_the_last_is_empty(tmp_path):

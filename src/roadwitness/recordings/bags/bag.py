@@ -32,6 +32,11 @@ def _store(encoding: str, message_type: str, definition: str) -> Typestore | Non
     return store if message_type in store.types else None
 
 
+def _unpacked(data: bytes) -> bytes:
+    """rosbag2 can compress each message by itself."""
+    return zstandard.decompress(data, MAX_RECORD_BYTES) if data[:4] == ZSTD_SIGNATURE else data
+
+
 class Bag:
     def __init__(self, place: Path, paths: Sequence[Path]) -> None:
         self.place, self.notes = place, []
@@ -72,9 +77,7 @@ class Bag:
             try:
                 for topic, logged_ns, data in file.messages(wanted):
                     try:
-                        if data[:4] == ZSTD_SIGNATURE:
-                            data = zstandard.decompress(data, MAX_RECORD_BYTES)
-                        message = decoders[topic](data, self.channels[topic].message_type)
+                        message = decoders[topic](_unpacked(data), self.channels[topic].message_type)
                     except (*DAMAGE, SerdeError):
                         message = f"{file.path}: the message on {topic} at {logged_ns / 1e9:.3f} s is damaged."
                     yield topic, logged_ns, message
@@ -89,7 +92,9 @@ class Bag:
         """Of each file, as much as is whole."""
         for file in self._files:
             with suppress(*DAMAGE):
-                yield from file.messages(wanted)
+                for topic, logged_ns, data in file.messages(wanted):
+                    with suppress(*DAMAGE):
+                        yield topic, logged_ns, _unpacked(data)
 
     def first(self, topic: str) -> Any:
         return next((message for _, _, message in self.messages([topic]) if not isinstance(message, str)), None)
