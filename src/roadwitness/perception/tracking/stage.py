@@ -62,15 +62,15 @@ class Tracker(Stage[TrackerParams]):
         table.predict(tracks, step, viewpoint)
         in_view = (tracks["box"][:, 2:] - tracks["box"][:, :2]).min(axis=1) > MIN_BOX_PX
         # What keeps its bearing at the image's edge seems to leave, until its speed is known.
-        in_view |= (tracks["unseen_s"] <= step.elapsed_s) & (tracks["age_s"] < YOUNG_S)
-        tracks["hidden_s"] += step.elapsed_s * _hidden(tracks, step.elapsed_s)
+        in_view |= tracks["recent"] & (tracks["age_s"] < YOUNG_S)
+        tracks["hidden_s"] += step.elapsed_s * _hidden(tracks)
         missed_s = tracks["unseen_s"] - np.minimum(tracks["hidden_s"], MAX_HIDDEN_S)
         tracks = tracks.compress(in_view & (missed_s <= self.params.forget_s))
 
         seen = table.sightings([item for item in frame.objects if item.detection.label not in SIGNALS], viewpoint)
         fresh = seen["score"] >= self.params.start_score
         if len(tracks) and len(seen):
-            fresh[self._continue(tracks, seen, fresh, step.elapsed_s, viewpoint)] = False
+            fresh[self._continue(tracks, seen, fresh, viewpoint)] = False
             if fresh.any():
                 fresh &= ~_repeats(seen, tracks.compress(tracks["unseen_s"] == 0))
         tracks = tracks.compress((tracks["id"] >= 0) | (tracks["unseen_s"] == 0))
@@ -86,14 +86,14 @@ class Tracker(Stage[TrackerParams]):
         ego_state = (ego.speed_m_s, ego.accel_m_s2, ego.yaw_rate_rad_s)
         yield topics.TRACKS, Tracks(frame.stamp_ns, viewpoint, frame.view, *ego_state, objects, signals)
 
-    def _continue(self, tracks: Array, seen: Array, strong: Array, elapsed_s: float, viewpoint: Viewpoint) -> Array:
+    def _continue(self, tracks: Array, seen: Array, strong: Array, viewpoint: Viewpoint) -> Array:
         """Correct the tracks in place, and return the sightings that were used."""
         distance = mahalanobis_squared(*table.estimate(tracks, 2), seen["measured"], seen["error"])
         allowed = FAMILY[tracks["label"], None] == FAMILY[seen["label"]]
         # After so long behind something, overlap alone would give a track to what hides it.
         allowed &= (distance < MAX_DISTANCE_SQUARED) | (tracks["unseen_s"] <= self.params.forget_s)[:, None]
-        recent, hidden = tracks["unseen_s"] <= elapsed_s, tracks["hidden_s"] > tracks["unseen_s"] / 2
-        rows, columns = associate(tracks["box"], seen["box"], distance, allowed, strong, recent, hidden)
+        hidden = tracks["hidden_s"] > tracks["unseen_s"] / 2
+        rows, columns = associate(tracks["box"], seen["box"], distance, allowed, strong, tracks["recent"], hidden)
         if len(rows):
             tracks.put(rows, table.corrected(tracks.take(rows), seen.take(columns), viewpoint))
         return columns
@@ -102,6 +102,7 @@ class Tracker(Stage[TrackerParams]):
         """A track coasts only if it was seen for longer, not out of the image, and not on top of one like it."""
         seen_s = tracks["age_s"] - tracks["unseen_s"]
         leaving = cut_edges(tracks["box"], viewpoint.width, viewpoint.height)[:, ::2].any(axis=1)
+        leaving |= areas(tracks["box"]) == 0
         # A slow camera, too, may miss an object once.
         coast_s = max(self.params.coast_s, min(elapsed_s, SLOW_COAST * self.params.coast_s))
         current = tracks["unseen_s"] <= np.minimum(coast_s, seen_s / 2) * ~leaving
@@ -115,13 +116,12 @@ class Tracker(Stage[TrackerParams]):
         return tracks
 
 
-def _hidden(tracks: Array, elapsed_s: float) -> Array:
+def _hidden(tracks: Array) -> Array:
     """Which of those unseen in the frame before should be behind something nearer that was seen."""
-    seen = tracks["unseen_s"] <= elapsed_s
-    missing = ~seen
+    missing = ~tracks["recent"]
     if missing.any():
         boxes, x_m = tracks["box"], tracks["state"][:, kalman.STEADY, kalman.X]
-        cover = intersections(boxes[missing], boxes) * (seen & (x_m < x_m[missing, None]))
+        cover = intersections(boxes[missing], boxes) * (tracks["recent"] & (x_m < x_m[missing, None]))
         missing[missing] = cover.sum(axis=1) > HIDDEN_SHARE * areas(boxes[missing])
     return missing
 

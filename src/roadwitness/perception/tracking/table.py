@@ -51,6 +51,7 @@ TRACK = np.dtype(
         ("state", float, (MODES, SIZE)),
         ("covariance", float, (MODES, SIZE, SIZE)),
         ("mono", bool),
+        ("recent", bool),  # Seen in the frame before.
         ("lamp", float),
         ("lit_s", float),
         ("age_s", float),
@@ -161,6 +162,7 @@ def predict(tracks: Array, step: EgoStep, viewpoint: Viewpoint) -> None:
     sideways_m = (shift[:, 1:] - step.turn_rad * (behind_m - half_depth_m[:, None])) * (1, 0, 1, 0)
     moved = centre - viewpoint.focal_px * (tangents * depth_m + sideways_m) / np.maximum(depth_m + shift[:, :1], 0.5)
     tracks["box"] = clipped(moved, viewpoint.width, viewpoint.height)
+    tracks["recent"] = tracks["unseen_s"] == 0
     tracks["age_s"] += step.elapsed_s
     tracks["unseen_s"] += step.elapsed_s
 
