@@ -47,6 +47,7 @@ models: setup
 	cp out/models/guidelines.json src/roadwitness/context/text/
 	$(BIN)/roadwitness train-crash --out out/models --force
 	cp out/models/networks.json src/roadwitness/crash/
+	$(BIN)/python -m roadwitness.training.urgency src/roadwitness/risk/urgency.json
 
 reference: setup
 	$(BIN)/python docs/reference.py > docs/reference.md

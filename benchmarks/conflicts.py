@@ -2,7 +2,8 @@
 
 python benchmarks/conflicts.py [--pairs 50] [--tuning] [--rig NAME] [--model dbn.json]
 
-The network is fitted on other scenarios (simulator/scenarios.py). Thresholds were chosen on the `--tuning` seeds.
+The networks are fitted on other scenarios (simulator/scenarios.py and encounters.py). Thresholds were chosen on the
+`--tuning` seeds.
 """
 
 import argparse

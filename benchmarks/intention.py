@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
+from conflicts import PI_LATENCY_S
 from kitti import DRIVES, drive
 from measure import heading, row, timed_run
 from sequences import CAMERA_X_M, CAMERA_Z_M, FRAME_S, Sequence
@@ -31,6 +32,7 @@ from roadwitness.risk.stage import RiskParams, RiskStage
 from roadwitness.training.drives import training_drives
 from roadwitness.training.recorded import recorded
 from roadwitness.training.train import RIGS
+from roadwitness.values import nanoseconds
 from roadwitness.values.objects import Tracks
 
 TUNING = ("0000", "0002", "0005", "0009", "0013", "0015")
@@ -79,6 +81,21 @@ def assess(sequence: Sequence, frames: list[Tracks], stage: RiskStage) -> tuple[
                     ]
                     forecasts[sequence.name, key, n] = Forecast(risk.intention_probability, track.heading_rad, travel)
     return forecasts, warnings
+
+
+def slow_warnings(samples: list[Published], every: int, params: RiskParams) -> float:
+    """From one frame in so many, with a Raspberry Pi's latency: the mean over the choices of the first frame."""
+    stage, count = RiskStage(params.model_copy(update={"latency_s": PI_LATENCY_S})), 0
+    for first in range(every):
+        stage.reset()
+        kept = (
+            (topic, value)
+            for topic, value in samples
+            if topic not in (topics.DETECTIONS, topics.MEASUREMENTS)
+            or round(value.stamp_ns / nanoseconds(FRAME_S)) % every == first
+        )
+        count += sum(warning.active for tracks in follow(kept) for _, warning in list(stage.assess(tracks))[1:])
+    return count / every
 
 
 def straight(keys: list[Key], velocity: np.ndarray, probabilities: np.ndarray) -> dict[Key, Forecast]:
@@ -176,7 +193,7 @@ def main() -> None:
     methods["Line through 1.4 s"] = truth.line()
     methods["Kalman, tuned on the training drives"] = truth.kalman(training_kalman())
     methods["Kalman, tuned on the tuning sequences"] = truth.kalman(on_kitti)
-    warnings: dict[str, int] = defaultdict(int)
+    warnings: dict[str, float] = defaultdict(int)
     for sequence in sequences.values():
         frames = follow(sequence.noisy_labels())
         forecasts, raised = assess(sequence, frames, RiskStage(params))
@@ -184,6 +201,12 @@ def main() -> None:
         methods["roadwitness without neighbours"] |= assess(sequence, frames, without_neighbours(params))[0]
         warnings["Noisy labels"] += raised
         warnings["RRC boxes, one camera"] += assess(sequence, follow(sequence.detected_boxes()), RiskStage(params))[1]
+        for name, samples in (
+            ("Noisy labels", [*sequence.noisy_labels()]),
+            ("RRC boxes", [*sequence.detected_boxes()]),
+        ):
+            for every in (2, 3):
+                warnings[f"{name}, one frame in {every}"] += slow_warnings(samples, every, params)
     table("All sequences", truth, methods, list(truth.travel))
     if held_out := [key for key in truth.travel if key[0] in MEASURING]:
         table("The other six sequences", truth, methods, held_out)
@@ -198,7 +221,7 @@ def main() -> None:
         table("From pixels", pixels, {"roadwitness": seen}, [key for key in pixels.travel if key in seen])
     heading("Input", "Warnings")
     for name, count in warnings.items():
-        row(name, count)
+        row(name, f"{count:.2g}")
 
 
 if __name__ == "__main__":

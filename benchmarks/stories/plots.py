@@ -6,15 +6,12 @@ from dataclasses import replace
 
 from numpy.random import Generator
 
+from roadwitness.simulator.manners import either_side
 from roadwitness.simulator.script import EGO_FRONT_M, LANE_M, Actor, Expected, Scenario, Script, Shift, SpeedChange
 from roadwitness.values.objects import SIZES
 
 AFTERWARDS_S = 1.8
 Plot = Callable[[Generator, float], Scenario]
-
-
-def _side(rng: Generator) -> int:
-    return int(rng.choice((-1, 1)))
 
 
 def _vehicle(rng: Generator, rear_m: float, script: Script, truck_share: float = 0.15) -> Actor:
@@ -56,7 +53,7 @@ def _light(rng: Generator, along_m: float, red_from_s: float) -> Actor:
 
 def _crosser(rng: Generator, label: str, along_m: float, pace: float, in_lane_s: float, from_s: float) -> Actor:
     """Sets off at `from_s`, and is in the middle of the lane at `in_lane_s`."""
-    side, start_m = _side(rng), pace * (in_lane_s - from_s)
+    side, start_m = either_side(rng), pace * (in_lane_s - from_s)
     walk = Shift(from_s, (start_m + 12) / pace, -side * (start_m + 12), steady=True)
     return Actor(label, Script(along_m + SIZES[label].width_m / 2, side * start_m, shifts=(walk,)), -90 * side)
 
@@ -114,7 +111,7 @@ def _merging(rng: Generator, at_s: float, speed: float, side: int, gap_m: float,
 def cut_in(rng: Generator, at_s: float) -> Scenario:
     speed, closing = rng.uniform(14, 24), rng.uniform(3.5, 6)
     scenario, _ = _braking(rng, at_s, speed, speed - closing - 3)
-    return _because(scenario, [_merging(rng, at_s, speed, _side(rng), rng.uniform(9, 15), closing)], "cut_in")
+    return _because(scenario, [_merging(rng, at_s, speed, either_side(rng), rng.uniform(9, 15), closing)], "cut_in")
 
 
 def _signal(cause: str) -> Plot:
@@ -133,15 +130,20 @@ def queue(rng: Generator, at_s: float) -> Scenario:
     return _because(scenario, cars, "congestion", "lead_closing")
 
 
+def _behind_a_car(rng: Generator, at_s: float, crawl: float = 0.0) -> tuple[Scenario, Actor, float, float]:
+    """At a usual distance, and low enough to see past. The last is when it starts to brake."""
+    scenario, lead, front_m = _behind_a_braking_lead(
+        rng, at_s, rng.uniform(1.5, 1.9), rng.uniform(0.7, 1.1), crawl, trucks=0
+    )
+    return scenario, lead, front_m, lead.script.changes[0].at_s
+
+
 def _chain(root: str) -> Plot:
     """The lead brakes for something, and the ego for the lead."""
 
     def plot(rng: Generator, at_s: float) -> Scenario:
         crawl = rng.uniform(1.5, 3) * (root == "congestion")
-        scenario, lead, front_m = _behind_a_braking_lead(
-            rng, at_s, rng.uniform(1.5, 1.9), rng.uniform(0.7, 1.1), crawl, trucks=0
-        )
-        lead_s = lead.script.changes[0].at_s
+        scenario, lead, front_m, lead_s = _behind_a_car(rng, at_s, crawl)
         light = _light(rng, front_m + rng.uniform(3, 8), lead_s - rng.uniform(0.6, 1.0))
         actors = {
             "red_light": [light],
@@ -168,17 +170,14 @@ def _swerve_round(label: str, pace: float, cause: str) -> Plot:
 
 
 def swerve_from_a_cut_in(rng: Generator, at_s: float) -> Scenario:
-    speed, side = rng.uniform(14, 22), _side(rng)
+    speed, side = rng.uniform(14, 22), either_side(rng)
     scenario = _steering("swerving", at_s, speed, Shift(at_s, rng.uniform(1.8, 2.0), -side * 2.6))
     return _because(scenario, [_merging(rng, at_s, speed, side, rng.uniform(8, 12), rng.uniform(2.5, 4))], "cut_in")
 
 
 def _lead_stops_for(root: str) -> Plot:
     def plot(rng: Generator, at_s: float) -> Scenario:
-        scenario, lead, front_m = _behind_a_braking_lead(
-            rng, at_s, rng.uniform(1.5, 1.9), rng.uniform(0.7, 1.1), trucks=0
-        )
-        lead_s = lead.script.changes[0].at_s
+        scenario, lead, front_m, lead_s = _behind_a_car(rng, at_s)
         light = _light(rng, front_m + rng.uniform(3, 8), lead_s + rng.uniform(2, 2.4))
         rider = _crosser(rng, "cyclist", front_m + 2.5, rng.uniform(3, 4.5), lead_s + 2.2, max(lead_s - 1.5, 0))
         return _because(scenario, [lead, rider if root == "cyclist" else light], root, "lead_braking")
@@ -202,7 +201,7 @@ def swerve_from_a_braking_lead(rng: Generator, at_s: float) -> Scenario:
 
 
 def needless_swerve(rng: Generator, at_s: float) -> Scenario:
-    return _steering("swerving", at_s, rng.uniform(10, 18), Shift(at_s, 1.5, _side(rng) * rng.uniform(1.3, 1.6)))
+    return _steering("swerving", at_s, rng.uniform(10, 18), Shift(at_s, 1.5, either_side(rng) * rng.uniform(1.3, 1.6)))
 
 
 def pothole(rng: Generator, at_s: float) -> Scenario:
@@ -227,14 +226,14 @@ def needless_braking(rng: Generator, at_s: float) -> Scenario:
 
 
 def needless_weaving(rng: Generator, at_s: float) -> Scenario:
-    side = _side(rng)
+    side = either_side(rng)
     swings = (Shift(at_s + 1.7 * n, 1.7, side * (-1) ** n * 1.2) for n in range(3))
     return _steering("weaving", at_s, rng.uniform(10, 18), *swings)
 
 
 def needless_turn(rng: Generator, at_s: float) -> Scenario:
     speed = rng.uniform(8, 11)
-    curvature = _side(rng) * rng.uniform(4.4, 5.5) / speed**2
+    curvature = either_side(rng) * rng.uniform(4.4, 5.5) / speed**2
     length_m = math.pi / 2 / abs(curvature)
     bends, end_s = ((speed * at_s, curvature), (speed * at_s + length_m, 0.0)), at_s + (length_m + 8) / speed
     return Scenario("", end_s + 1, Script(speed_m_s=speed), (), bends, expected=(Expected("sharp_turn", at_s),))

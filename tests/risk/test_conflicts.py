@@ -44,9 +44,12 @@ def test_a_warning_is_due_before_the_impact_and_the_scorer_fails_silence(tried):
 
 
 @pytest.mark.parametrize("baseline_m", [0.5, 0])
-def test_warnings_come_forward_for_a_slow_camera_and_its_latency(baseline_m):
-    slow = list(trials(["stationary_lead", "slower_lead"], SEEDS, Rig(imu_hz=20, camera_hz=5, baseline_m=baseline_m)))
-    assert not failed([trial for trial in slow if trial.is_conflict], latency_s=0.3)
+def test_a_slow_camera_with_latency_is_warned_in_time_and_not_of_safe_cases(baseline_m):
+    slow = list(trials([*PAIRS, *HARMLESS], SEEDS, Rig(imu_hz=20, camera_hz=5, baseline_m=baseline_m)))
+    late, false = ([trial for trial in failed(slow, latency_s=0.3) if trial.is_conflict == kind] for kind in (1, 0))
+    assert len(late) <= 2
+    assert len(false) <= 1
+    assert failed(slow, latency_s=0.3, warn_probability=1) == [trial for trial in slow if trial.is_conflict]
 
 
 def test_the_network_that_version_0_1_0_fitted_still_warns(tried):

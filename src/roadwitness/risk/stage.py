@@ -15,6 +15,7 @@ from roadwitness.risk.approach import NEVER_S, approach
 from roadwitness.risk.evidence import observe
 from roadwitness.risk.network import SHIPPED, SLICE_S, Network
 from roadwitness.risk.steering import EgoPath, Steering
+from roadwitness.risk.urgency import Recent, shipped, urgencies
 from roadwitness.risk.warnings import Warnings
 from roadwitness.values import SECOND_NS, from_columns
 from roadwitness.values.objects import INTENTIONS, Risk, Risks, Tracks
@@ -41,23 +42,32 @@ class RiskStage(Stage[RiskParams]):
     def __init__(self, params: RiskParams) -> None:
         super().__init__(params)
         self.network = Network.read(Path(params.model or SHIPPED).expanduser())
+        self._urgency = shipped()
 
     def reset(self) -> None:
         self._beliefs: dict[int, list[float]] = {}
         self._warnings = Warnings(self.params.warn_probability, self.params.warn_ttc_s, self.params.latency_s)
-        self._steering = Steering()
+        self._steering, self._recent = Steering(), Recent()
         self._stamp_ns = 0
 
     def assess(self, tracks: Tracks) -> Iterator[Published]:
+        yield topics.RISKS, (risks := self.risks(tracks))
+        self._recent.add(tracks, risks.objects)
+        pairs = list(zip(tracks.objects, risks.objects, strict=True))
+        urgent = urgencies(self._urgency, self._recent, self.params.warn_ttc_s + self.params.latency_s)
+        for warning in self._warnings.update(
+            tracks.stamp_ns, pairs, tracks.ego_speed_m_s, tracks.ego_accel_m_s2, urgent
+        ):
+            yield topics.WARNINGS, warning
+
+    def risks(self, tracks: Tracks) -> Risks:
+        """Takes the filter on to this frame."""
         elapsed_s = (tracks.stamp_ns - self._stamp_ns) / SECOND_NS if self._beliefs else SLICE_S
         path = self._steering.path(tracks)
         risks = self._risks(tracks, path, elapsed_s) if tracks.objects else ()
         self._beliefs = {risk.track_id: list(risk.intention_probability) for risk in risks}
         self._stamp_ns = tracks.stamp_ns
-        yield topics.RISKS, Risks(tracks.stamp_ns, paths.STEP_S, risks)
-        pairs = list(zip(tracks.objects, risks, strict=True))
-        for warning in self._warnings.update(tracks.stamp_ns, pairs, tracks.ego_speed_m_s, tracks.ego_accel_m_s2):
-            yield topics.WARNINGS, warning
+        return Risks(tracks.stamp_ns, paths.STEP_S, risks)
 
     def flush(self) -> Iterable[Published]:
         return [(topics.WARNINGS, warning) for warning in self._warnings.end_all(self._stamp_ns)]

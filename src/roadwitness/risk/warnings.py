@@ -26,6 +26,9 @@ MIN_AGE_S, CRAWL_M_S, CRAWL_MIN_AGE_S = 0.18, 4.5, 1.0
 MIN_CLOSING_M_S, CLOSING_SIGMAS, YOUNG_SIGMAS, YOUNG_S = 1.0, 2.0, 3.0, 1.0
 # A closing speed that rose faster than anything can brake comes from a wrong range. The tracker gets time to mend it.
 HARDEST_BRAKING_M_S2, JUMP_M_S, SETTLE_NS = 10.0, 4.0, nanoseconds(0.65)
+# An urgency alone counts for nothing where real boxes mislead it: of a new track, of what stands so near that the
+# probability has had time to rise, and of what is far off in time and shows no brake lights.
+NEW_S, NEAR_S, FAR_S = 0.5, 1.95, 3.6
 
 
 def warning_text(track: Track, risk: Risk) -> str:
@@ -67,7 +70,7 @@ class Warnings:
             for (before_s, before_m_s), (after_s, after_m_s) in combinations(recent, 2)
         )
 
-    def _urgent(self, track: Track, risk: Risk, period_s: float, speed_m_s: float, accel_m_s2: float) -> bool:
+    def _urgent(self, track: Track, risk: Risk, period_s: float, accel_m_s2: float) -> bool:
         limit_s = self._ttc_s + self._latency_s + period_s - USUAL_PERIOD_S
         limit_s -= ANSWERED_S if accel_m_s2 < -ANSWERING_M_S2 else OUTSIDE_S * (risk.path_clearance_m > SQUARE_M)
         sigmas = CLOSING_SIGMAS + YOUNG_SIGMAS * math.exp(-track.age_s / YOUNG_S)
@@ -75,8 +78,17 @@ class Warnings:
         return (
             risk.collision_probability >= self._probability + clipped * CLIPPING_SHARE * (1 - self._probability)
             and risk.ttc_s <= limit_s
-            and (risk.ttc_s >= PASSING_S or risk.path_clearance_m < GRAZE_M)
             and risk.closing_speed_m_s >= max(MIN_CLOSING_M_S, sigmas * math.sqrt(track.covariance[12]))
+        )
+
+    def _overruled(self, track: Track, risk: Risk) -> bool:
+        doubtful = track.age_s < NEW_S or (math.isnan(track.heading_rad) and risk.ttc_s < NEAR_S)
+        far_off = risk.ttc_s > FAR_S and track.lamp != "braking"
+        return far_off or (doubtful and risk.collision_probability < self._probability)
+
+    def _credible(self, track: Track, risk: Risk, speed_m_s: float) -> bool:
+        return (
+            (risk.ttc_s >= PASSING_S or risk.path_clearance_m < GRAZE_M)
             and risk.path_sigma_m <= MAX_PATH_SIGMA_M
             and track.age_s >= (CRAWL_MIN_AGE_S if speed_m_s < CRAWL_M_S else MIN_AGE_S)
             and not speed_m_s < STANDING_M_S
@@ -89,22 +101,27 @@ class Warnings:
         objects: list[tuple[Track, Risk]],
         speed_m_s: float = math.nan,
         accel_m_s2: float = math.nan,
+        urgencies: dict[int, float] | None = None,
     ) -> Iterator[CollisionWarning]:
-        """The speed and acceleration are the vehicle's own."""
+        """The speed and acceleration are the vehicle's own. `urgencies`, by track, take the thresholds' place."""
         earlier, self._doubtful_since_ns = self._doubtful_since_ns, {}
         period_s = (stamp_ns - self._stamp_ns) / SECOND_NS if self._stamp_ns else USUAL_PERIOD_S
         period_s, self._stamp_ns = min(period_s, LONGEST_PERIOD_S), stamp_ns
         self._remember(objects, speed_m_s)
         for track, risk in objects:
             probability, key = risk.collision_probability, track.track_id
-            if probability < CLEAR_SHARE * self._probability:
+            urgent = bool(urgencies and urgencies.get(key, 0) > self._probability) and not self._overruled(track, risk)
+            if urgent and math.isnan(risk.ttc_s):  # The tracker lags, and still expects it to pass.
+                risk = replace(risk, ttc_s=risk.gap_m / risk.closing_speed_m_s)
+            if probability < CLEAR_SHARE * self._probability and not urgent:
                 continue
             since_ns = self._doubtful_since_ns[key] = earlier.get(key, stamp_ns)
-            lasted = stamp_ns - since_ns >= RAISE_AFTER_NS or period_s > SLOW_PERIOD_S
+            if urgencies is None and (stamp_ns - since_ns >= RAISE_AFTER_NS or period_s > SLOW_PERIOD_S):
+                urgent = self._urgent(track, risk, period_s, accel_m_s2)
             if warning := self._active.get(key):
                 peak = max(warning.peak_probability, probability)
                 self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)
-            elif lasted and self._urgent(track, risk, period_s, speed_m_s, accel_m_s2):
+            elif urgent and self._credible(track, risk, speed_m_s):
                 text = warning_text(track, risk)
                 self._active[key] = CollisionWarning(stamp_ns, stamp_ns, True, text, probability, track, risk)
                 yield self._active[key]

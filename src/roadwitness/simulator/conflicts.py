@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from roadwitness.simulator.manners import braking_in_time, either_side
 from roadwitness.simulator.script import (
     EGO_FRONT_M,
     EGO_REAR_M,
@@ -40,10 +41,6 @@ Pair = tuple[Case, Case]
 """A conflict and its safe twin."""
 
 
-def _side(rng: Generator) -> int:
-    return int(rng.choice((-1, 1)))
-
-
 def _car(gap_m: float, across_m: float, speed_m_s: float = 0.0) -> Script:
     return Script(EGO_FRONT_M + gap_m + CAR.length_m / 2, across_m, speed_m_s)
 
@@ -59,11 +56,7 @@ def _beside(rng: Generator, label: str = "car") -> float:
 
 def _in_time(rng: Generator, ego: Script, lead: Script) -> Script:
     """The driver starts to brake 2.6 to 3.2 s before the impact, just hard enough to stay 2 to 4 m behind."""
-    at_s, margin_m = MEETING_S - rng.uniform(2.6, 3.2), rng.uniform(2, 4)
-    limit_m = lead.play(20.0)[0] - CAR.length_m / 2 - EGO_FRONT_M - margin_m
-    final_m_s = lead.changes[-1].to_m_s if lead.changes else lead.speed_m_s
-    tries = (replace(ego, changes=(SpeedChange(at_s, final_m_s, rate),)) for rate in np.arange(0.5, 9, 0.1).tolist())
-    return next(braking for braking in tries if (braking.play(20.0)[0] < limit_m).all())
+    return braking_in_time(ego, Actor("car", lead), MEETING_S - rng.uniform(2.6, 3.2), rng.uniform(2, 4))
 
 
 def _steady_lead(rng: Generator, name: str, speed_m_s: float, lead_m_s: float) -> Pair:
@@ -72,7 +65,7 @@ def _steady_lead(rng: Generator, name: str, speed_m_s: float, lead_m_s: float) -
         MEETING_S - rng.uniform(4, 4.6), rng.uniform(3.5, 4.5), LANE_M * (-1 if lead.across_m > 0 else 1)
     )
     twins = {
-        "passed closely": (ego, replace(lead, across_m=_side(rng) * _beside(rng))),
+        "passed closely": (ego, replace(lead, across_m=either_side(rng) * _beside(rng))),
         "driver brakes": (_in_time(rng, ego, lead), lead),
         "driver changes lane": (replace(ego, shifts=(overtaking,)), lead),
     }
@@ -96,7 +89,7 @@ def braking_lead(rng: Generator) -> Pair:
     onset_s = max(MEETING_S - float(np.searchsorted(lost_m, gap_m)) * STEP_S, 0.0)
     lead = replace(lead, changes=(SpeedChange(onset_s, 0.0, rate),))
     twins = {
-        "in the next lane": (ego, replace(lead, across_m=_side(rng) * _beside(rng))),
+        "in the next lane": (ego, replace(lead, across_m=either_side(rng) * _beside(rng))),
         "lead only slows": (ego, replace(lead, changes=(SpeedChange(onset_s, speed - gap_m / 15, rate / 2),))),
     }
     if onset_s < MEETING_S - 3.2 - PEDAL_TIME_S:  # Otherwise no driver could answer before a warning is due.
@@ -141,12 +134,12 @@ def crossing_pedestrian(rng: Generator) -> Pair:
 
 
 def crossing_cyclist(rng: Generator) -> Pair:
-    return _crossing(rng, "cyclist", rng.uniform(10, 20) * KM_H, _side(rng))
+    return _crossing(rng, "cyclist", rng.uniform(10, 20) * KM_H, either_side(rng))
 
 
 def cut_in(rng: Generator) -> Pair:
     """A slower car changes into the lane, and is hit up to 1.5 s after it has finished."""
-    speed, closing, side = rng.uniform(50, 100) * KM_H, rng.uniform(15, 40) * KM_H, _side(rng)
+    speed, closing, side = rng.uniform(50, 100) * KM_H, rng.uniform(15, 40) * KM_H, either_side(rng)
     span_s = rng.uniform(2.5, 4)
     merge = Shift(MEETING_S - span_s - rng.uniform(0, 1.5), span_s, -side * LANE_M)
     ego, other = (
@@ -165,7 +158,7 @@ def cut_in(rng: Generator) -> Pair:
 
 def _on_bend(rng: Generator, name: str, speed_m_s: float, from_s: float, *actors: Actor) -> Case:
     """A bend taken at 0.3 to 2.5 m/s² sideways, from that second on."""
-    bend = (speed_m_s * from_s, _side(rng) * rng.uniform(0.3, 2.5) / speed_m_s**2)
+    bend = (speed_m_s * from_s, either_side(rng) * rng.uniform(0.3, 2.5) / speed_m_s**2)
     return Case(Scenario(name, DURATION_S, Script(speed_m_s=speed_m_s), actors, (bend,)))
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from roadwitness.simulator.manners import either_side
 from roadwitness.simulator.script import EGO_FRONT_M, LANE_M, Actor, Expected, Scenario, Script, Shift, SpeedChange
 from roadwitness.values.objects import SIZES
 
@@ -20,10 +21,6 @@ Family = Callable[[Generator, bool], Scenario]
 def _paint(rng: Generator) -> tuple[int, int, int]:
     blue, green, red = np.clip(rng.integers(40, 220) + rng.integers(-45, 45, 3), 0, 255).tolist()
     return blue, green, red
-
-
-def _side(rng: Generator) -> int:
-    return int(rng.choice((-1, 1)))
 
 
 def _vehicle(rng: Generator, rear_m: float, script: Script) -> Actor:
@@ -45,7 +42,7 @@ def _braking(name: str, speed_m_s: float, change: SpeedChange | None, actors: li
 def slower_lead(rng: Generator, reacts: bool) -> Scenario:
     """A car that stands or crawls in the lane, or just beside it."""
     speed, lead_speed = rng.uniform(10, 20), rng.choice((0.0, rng.uniform(2, 5)))
-    across_m = rng.normal(0, 0.4) if reacts or rng.random() < 0.6 else _side(rng) * rng.uniform(2.4, 3.5)
+    across_m = rng.normal(0, 0.4) if reacts or rng.random() < 0.6 else either_side(rng) * rng.uniform(2.4, 3.5)
     lead = _vehicle(rng, EGO_FRONT_M + (speed - lead_speed) * EVENT_S, Script(0, across_m, lead_speed))
     change = replace(_stop_short(speed - lead_speed, EVENT_S, rng.uniform(4.2, 6.5)), to_m_s=lead_speed)
     return _braking("slower_lead", speed, change if reacts else None, [lead], "lead_closing")
@@ -64,7 +61,7 @@ def crossing(rng: Generator, reacts: bool) -> Scenario:
     label, pace = (("pedestrian", rng.uniform(1, 2.2)), ("cyclist", rng.uniform(3, 5)), ("car", rng.uniform(4, 8)))[
         rng.choice(3, p=(0.6, 0.25, 0.15))
     ]
-    speed, side, lead_in_s = rng.uniform(7, 14), _side(rng), rng.uniform(3, 5)
+    speed, side, lead_in_s = rng.uniform(7, 14), either_side(rng), rng.uniform(3, 5)
     twist = "meets" if reacts else rng.choice(("meets", "meets", "clears", "late", "stops"))
     clear_m = 1.5 + SIZES[label].length_m / 2 + rng.uniform(0, 2)
     at_arrival_m = {"clears": -clear_m, "late": clear_m + pace * 5 / speed}.get(twist, rng.uniform(-0.8, 0.8))
@@ -78,7 +75,7 @@ def crossing(rng: Generator, reacts: bool) -> Scenario:
 
 
 def cut_in(rng: Generator, reacts: bool) -> Scenario:
-    speed, closing, side = rng.uniform(13, 25), rng.uniform(4.5, 7), _side(rng)
+    speed, closing, side = rng.uniform(13, 25), rng.uniform(4.5, 7), either_side(rng)
     arrival_s = EVENT_S + (0 if reacts or rng.random() < 0.6 else 8)
     merge = Shift(EVENT_S - rng.uniform(3.4, 4), rng.uniform(2.5, 3.2), -side * LANE_M)
     other = _vehicle(rng, EGO_FRONT_M + closing * arrival_s, Script(0, side * LANE_M, speed - closing, shifts=(merge,)))
@@ -121,12 +118,12 @@ def traffic(rng: Generator, reacts: bool) -> Scenario:
     actors.append(
         Actor("cyclist", Script(rng.uniform(20, 60), -rng.uniform(2.0, 2.6), rng.uniform(3, 5)), 0, _paint(rng))
     )
-    at_s, sideways_m = rng.uniform(2, 6), _side(rng) * LANE_M
+    at_s, sideways_m = rng.uniform(2, 6), either_side(rng) * LANE_M
     for place in range(rng.integers(0, 4)):
         change = Shift(at_s - 0.6 * place, rng.uniform(3, 4.5), sideways_m)
         script = Script(0, rng.normal(0, 0.4), speed + 0.5, shifts=(change,) if reacts else ())
         actors.append(_vehicle(rng, EGO_FRONT_M + 1.4 * speed + 11 * place, script))
-    curvature = _side(rng) * rng.uniform(0, 2.2) / speed**2
+    curvature = either_side(rng) * rng.uniform(0, 2.2) / speed**2
     bends = ((rng.uniform(0, 60), curvature), (rng.uniform(70, 120), rng.choice((0.0, -curvature))))
     return Scenario("traffic", DURATION_S, Script(speed_m_s=speed), tuple(actors), bends)
 
@@ -144,7 +141,7 @@ def obstacle_swerve(rng: Generator, reacts: bool) -> Scenario:
 
 def bad_driving(rng: Generator, reacts: bool) -> Scenario:
     """One maneuver with nothing ahead to force it. When the driver `reacts`, it is to rain or a pothole."""
-    speed, side, at_s = rng.uniform(10, 18), _side(rng), EVENT_S - 3
+    speed, side, at_s = rng.uniform(10, 18), either_side(rng), EVENT_S - 3
     steady = Script(speed_m_s=speed)
     base = Scenario("bad_driving", DURATION_S, steady)
     swerve = replace(steady, shifts=(Shift(at_s, 1.5, side * rng.uniform(1.3, 1.8)),))

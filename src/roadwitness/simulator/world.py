@@ -95,13 +95,17 @@ class World:
         return np.diff(ends.imag)[:, 0]
 
     def on_collision_course(self, time_s: float, horizon_s: float) -> Array:
-        """Which actors the ego hits within the horizon if its driver steers as scripted but brakes no harder."""
+        return np.isfinite(self.time_to_collision_s(time_s, horizon_s))
+
+    def time_to_collision_s(self, time_s: float, horizon_s: float) -> Array:
+        """With each actor, if the driver steers as scripted but brakes no harder; infinite beyond the horizon."""
         now = max(self.index(time_s), 1)
         earlier, present, later = self.ego_along_m[now - 1 : now + 2]
         speed, accel = (later - earlier) / (2 * STEP_S), min((earlier - 2 * present + later) / STEP_S**2, -1e-9)
         moving_s = np.minimum(np.arange(self.index(horizon_s)) * STEP_S, speed / -accel)
         along_m = present + speed * moving_s + accel * moving_s**2 / 2
-        return np.any(self._touching(along_m, slice(now, now + len(along_m))), axis=1)
+        touching = self._touching(along_m, slice(now, now + len(along_m)))
+        return np.where(touching.any(axis=1), touching.argmax(axis=1) * STEP_S, np.inf)
 
     def _touching(self, ego_along_m: Array, span: slice) -> Array:
         side_on = np.array([actor.facing_deg % 180 != 0 for actor in self.scenario.actors], bool)
