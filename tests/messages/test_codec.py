@@ -11,7 +11,7 @@ from roadwitness.messages.codec import decode_result, encode
 from roadwitness.messages.own import value_type_of
 from roadwitness.messages.typestore import STORE
 from roadwitness.simulator.demo import demo_scenario
-from roadwitness.values.sensors import Disparity, Fix, Imu, Velocity
+from roadwitness.values.sensors import Disparity, Fix, Imu, Transform, Transforms, Velocity
 
 
 def flat(value):
@@ -89,3 +89,9 @@ def test_markers_clear_the_last_frame_and_the_overlay_has_the_images_stamp(publi
 def test_the_quick_imu_encoding_is_what_rosbags_gives(gyro, frame_id):
     sample = Imu(at(1.25), (1.0, -2.0, 9.8), gyro, frame_id)
     assert encode(topics.IMU, sample) == bytes(STORE.serialize_cdr(standard.imu(sample), topics.IMU.message_type))
+
+
+@pytest.mark.parametrize("frames", [("odom", "base_link"), ("", "a"), ("map", "a_rather_long_frame")])
+def test_the_quick_encoding_of_one_link_is_what_rosbags_gives(frames):
+    value = Transforms(at(1.25), (Transform(*frames, (1.0, -2.0, 0.5), (0.0, 0.6, 0.0, 0.8)),))
+    assert encode(topics.TF, value) == bytes(STORE.serialize_cdr(standard.tf(value), topics.TF.message_type))

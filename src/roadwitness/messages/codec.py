@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from roadwitness.graph.topics import IMU, UNCOMPRESSED, Topic
+from roadwitness.graph.topics import IMU, TF, UNCOMPRESSED, Topic
 from roadwitness.messages import diagnostic, own, standard, visual
 from roadwitness.messages.typestore import STORE, ros, time
 from roadwitness.values import SECOND_NS
-from roadwitness.values.sensors import Imu
+from roadwitness.values.sensors import Imu, Transform, Transforms
 
-VECTOR_BYTES, COVARIANCE_BYTES = 3 * 8, 9 * 8
+VECTOR_BYTES, POSE_BYTES, COVARIANCE_BYTES = 3 * 8, 7 * 8, 9 * 8
 STANDARD: dict[str, Callable[[Any], Any]] = {
     "diagnostic_msgs/msg/DiagnosticArray": diagnostic.to_message,
     "nav_msgs/msg/Path": visual.path,
@@ -51,6 +51,15 @@ def _imu_layout(frame_id: str, has_gyro: bool) -> tuple[struct.Struct, tuple[byt
     return struct.Struct("<{}siI{}s3d{}s3d{}s".format(*map(len, parts))), parts
 
 
+@cache
+def _link_layout(parent: str, child: str) -> tuple[struct.Struct, tuple[bytes, bytes]]:
+    """The same for a TFMessage of one link, around its stamp and its pose."""
+    blank = Transforms(0, (Transform(parent, child, (0.0,) * 3, (0.0,) * 4),))
+    data = bytes(STORE.serialize_cdr(standard.tf(blank), TF.message_type, little_endian=True))
+    parts = data[:8], data[16:-POSE_BYTES]
+    return struct.Struct("<{}siI{}s7d".format(*map(len, parts))), parts
+
+
 def encode(topic: Topic[Any], value: Any) -> bytes | memoryview:
     if type(value) is Encoded:
         return value.data
@@ -59,6 +68,10 @@ def encode(topic: Topic[Any], value: Any) -> bytes | memoryview:
         return layout.pack(
             start, *divmod(value.stamp_ns, SECOND_NS), head, *value.gyro_rad_s, middle, *value.accel_m_s2, tail
         )
+    if topic is TF and len(value.transforms) == 1:
+        (link,) = value.transforms
+        layout, (start, head) = _link_layout(link.parent, link.child)
+        return layout.pack(start, *divmod(value.stamp_ns, SECOND_NS), head, *link.translation_m, *link.rotation)
     return STORE.serialize_cdr(_converter(topic)(value), topic.message_type)
 
 

@@ -48,6 +48,19 @@ def _list_converters(element: tuple[Nodetype, Any], frame_id: str) -> tuple[Conv
     return lambda items: list(map(encode, items)), lambda items: tuple(map(decode, items))
 
 
+def _applying(steps: tuple[Convert | None, ...]) -> Convert:
+    """Applies each step to the item in its place. Most fields need none."""
+    needed = [(place, step) for place, step in enumerate(steps) if step]
+
+    def apply(items: tuple[Any, ...]) -> list[Any]:
+        converted = list(items)
+        for place, step in needed:
+            converted[place] = step(items[place])
+        return converted
+
+    return apply
+
+
 @cache
 def converters(message_type: str, frame_id: str) -> tuple[Convert, Convert]:
     """Functions from value to message, and from message to value."""
@@ -56,10 +69,8 @@ def converters(message_type: str, frame_id: str) -> tuple[Convert, Convert]:
     message_class = STORE.types[message_type]
     value_class = value_type_of(message_type)
 
-    def convert(steps: tuple[Convert | None, ...], items: tuple[Any, ...]) -> list[Any]:
-        return [step(item) if step else item for step, item in zip(steps, items, strict=True)]
-
+    encode, decode = _applying(encoders), _applying(decoders)
     return (
-        lambda value: message_class(*convert(encoders, read_value(value))),
-        lambda message: value_class(**dict(zip(value_names, convert(decoders, read_message(message)), strict=True))),
+        lambda value: message_class(*encode(read_value(value))),
+        lambda message: value_class(**dict(zip(value_names, decode(read_message(message)), strict=True))),
     )
