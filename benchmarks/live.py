@@ -56,7 +56,6 @@ def latency(folder: Path, *, separate: bool, rate: int) -> None:
         else:
             player.wait()
         results, latest, spans_ms = len(made), {}, []
-        # The observer can be matched with the player a moment after the graph is.
         frames = len(sent) if rate > 1 else len(list((DRIVE / "image_02/data").iterdir()))
         for time_ns, is_result, stamp in sorted(
             [(t, False, s) for s, t in sent[:]] + [(t, True, s) for s, t in made[:]]

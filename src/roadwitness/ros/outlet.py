@@ -10,6 +10,7 @@ from roadwitness.messages.codec import encode, wire_form
 from roadwitness.ros.node import MemberNode, message_class, qos_profile
 
 POLL_S, SETTLED_S, LONGEST_WAIT_S = 0.2, 2.0, 60.0
+ANNOUNCED_S = 3.2  # Fast DDS announces itself every 3 s, and a subscriber that was there first may be found only then.
 
 
 class Outlet:
@@ -38,7 +39,7 @@ class Outlet:
     def await_listeners(self, signs: Mapping[str, Topic[Any]], stopping: Event) -> Iterator[list[str]]:
         """Wait until each of `signs` has a publisher, and discovery has nothing new to tell. Yields the missing."""
         node, names = self._node, list(map(self._node.name_of, signs.values()))
-        started_s = changed_s = monotonic()
+        started_s = changed_s = whole_s = monotonic()
         seen: object = None
         while monotonic() - started_s < LONGEST_WAIT_S and not stopping.wait(POLL_S):
             counts = [(node.count_publishers(name), node.count_subscribers(name)) for name in names]
@@ -48,9 +49,10 @@ class Outlet:
                 len(node.get_node_names()),
             )
             yield (missing := [key for key, (publishers, _) in zip(signs, counts, strict=True) if not publishers])
+            whole_s = monotonic() if missing else whole_s
             if state != seen or missing:
                 seen, changed_s = state, monotonic()
-            elif monotonic() - changed_s > SETTLED_S:
+            elif monotonic() > max(changed_s + SETTLED_S, whole_s + ANNOUNCED_S):
                 return
 
     def send(self, topic: Topic[Any], value: Any) -> None:
