@@ -8,7 +8,6 @@ import math
 from collections import deque
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -87,20 +86,29 @@ class Recent:
     """The last frames, with each track's risk."""
 
     def __init__(self) -> None:
-        self.frames: deque[tuple[Tracks, dict[int, tuple[Track, Risk]]]] = deque(maxlen=FRAMES)
+        self.frames: deque[tuple[Tracks, tuple[Risk, ...]]] = deque(maxlen=FRAMES)
+        self._steps_s: deque[float] = deque(maxlen=FRAMES - 1)
 
     def add(self, frame: Tracks, risks: tuple[Risk, ...]) -> None:
-        self.frames.append((frame, {pair[0].track_id: pair for pair in zip(frame.objects, risks, strict=True)}))
+        if self.frames:
+            self._steps_s.append((frame.stamp_ns - self.frames[-1][0].stamp_ns) / SECOND_NS)
+            if max(self._steps_s) < PERIODS_S[0]:  # Holding on to them would slow a fast camera down for nothing.
+                self.frames.clear()
+        self.frames.append((frame, risks))
 
     @property
     def period_s(self) -> float:
         """The usual time between frames, whatever a lost one makes of the last."""
-        steps_ns = [later.stamp_ns - earlier.stamp_ns for (earlier, _), (later, _) in pairwise(self.frames)]
-        return median(steps_ns) / SECOND_NS if steps_ns else math.nan
+        return median(self._steps_s) if self._steps_s else math.nan
 
     def past(self, key: int) -> list[Glimpse]:
         """Of one track, newest first. The oldest is repeated to make up the number."""
-        seen = [_glimpse(frame, *pairs[key]) for frame, pairs in reversed(self.frames) if key in pairs]
+        seen = [
+            _glimpse(frame, track, risk)
+            for frame, risks in reversed(self.frames)
+            for track, risk in zip(frame.objects, risks, strict=True)
+            if track.track_id == key
+        ]
         return seen + seen[-1:] * (FRAMES - len(seen))
 
 
@@ -195,11 +203,11 @@ def shipped() -> Urgency:
 
 def urgencies(network: Urgency, recent: Recent, notice_s: float) -> dict[int, float] | None:
     """By track, for the newest frame's candidates. None for a camera or a notice that the network is not fitted for."""
-    (frame, pairs), period_s = recent.frames[-1], recent.period_s
+    (frame, risks), period_s = recent.frames[-1], recent.period_s
     fitted = PERIODS_S[0] <= period_s <= PERIODS_S[1] and NOTICES_S[0] <= round(notice_s, 6) <= NOTICES_S[1]
     if not fitted or math.isnan(frame.ego_speed_m_s):
         return None
-    if not (keys := [key for key, (_, risk) in pairs.items() if is_candidate(risk)]):
+    if not (keys := [risk.track_id for risk in risks if is_candidate(risk)]):
         return {}
     rows = features(np.array([recent.past(key) for key in keys]), *np.full((len(keys), 2), (period_s, notice_s)).T)
     return dict(zip(keys, network(rows).tolist(), strict=True))
