@@ -8,8 +8,9 @@ import pytest
 from helpers import at, track, tracks
 
 from roadwitness.graph import topics
+from roadwitness.risk.glimpses import Recent, features
 from roadwitness.risk.stage import RiskParams, RiskStage
-from roadwitness.risk.urgency import Recent, Urgency, features, shipped, urgencies
+from roadwitness.risk.urgency import Urgency, shipped, urgencies
 from roadwitness.risk.warnings import Warnings
 from roadwitness.simulator.rig import Rig
 from roadwitness.training import urgency as training

@@ -13,9 +13,10 @@ from roadwitness.graph.topics import Published
 from roadwitness.risk import paths
 from roadwitness.risk.approach import NEVER_S, approach
 from roadwitness.risk.evidence import observe
+from roadwitness.risk.glimpses import Recent
 from roadwitness.risk.network import SHIPPED, SLICE_S, Network
 from roadwitness.risk.steering import EgoPath, Steering
-from roadwitness.risk.urgency import Recent, shipped, urgencies
+from roadwitness.risk.urgency import shipped, urgencies
 from roadwitness.risk.warnings import Warnings
 from roadwitness.values import SECOND_NS, from_columns
 from roadwitness.values.objects import INTENTIONS, Risk, Risks, Tracks
@@ -27,7 +28,7 @@ NO_BELIEF = [0.0, 0.0, 0.0]
 class RiskParams(Params):
     width_m: float = number(1.8, "m", 0.2, 5, "Width of the vehicle")
     front_m: float = number(3.6, "m", 0, 25, "From base_link forward to the bumper")
-    warn_probability: float = number(0.5, "", 0.01, 1, "Collision probability from which to warn")
+    warn_probability: float = number(0.5, "", 0.01, 1, "Collision probability, or urgency, from which to warn")
     warn_ttc_s: float = number(2.1, "s", 0.2, 5, "Time to collision from which to warn")
     latency_s: float = number(0.0, "s", 0, 2, "From exposure until a warning is out; warnings allow for it")
     model: str = option("", "A dbn.json from `roadwitness train`; empty is the shipped one")
@@ -55,9 +56,8 @@ class RiskStage(Stage[RiskParams]):
         self._recent.add(tracks, risks.objects)
         pairs = list(zip(tracks.objects, risks.objects, strict=True))
         urgent = urgencies(self._urgency, self._recent, self.params.warn_ttc_s + self.params.latency_s)
-        for warning in self._warnings.update(
-            tracks.stamp_ns, pairs, tracks.ego_speed_m_s, tracks.ego_accel_m_s2, urgent
-        ):
+        own = tracks.ego_speed_m_s, tracks.ego_accel_m_s2
+        for warning in self._warnings.update(tracks.stamp_ns, pairs, *own, urgent):
             yield topics.WARNINGS, warning
 
     def risks(self, tracks: Tracks) -> Risks:

@@ -110,9 +110,10 @@ class Warnings:
         self._remember(objects, speed_m_s)
         for track, risk in objects:
             probability, key = risk.collision_probability, track.track_id
-            urgent = bool(urgencies and urgencies.get(key, 0) > self._probability) and not self._overruled(track, risk)
+            urgent = bool(urgencies and urgencies.get(key, 0) > self._probability)
             if urgent and math.isnan(risk.ttc_s):  # The tracker lags, and still expects it to pass.
                 risk = replace(risk, ttc_s=risk.gap_m / risk.closing_speed_m_s)
+            urgent = urgent and not self._overruled(track, risk)
             if probability < CLEAR_SHARE * self._probability and not urgent:
                 continue
             since_ns = self._doubtful_since_ns[key] = earlier.get(key, stamp_ns)

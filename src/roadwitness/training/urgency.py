@@ -12,18 +12,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
+from roadwitness.risk.glimpses import FRAMES, Glimpse, Recent, features
 from roadwitness.risk.stage import RiskParams, RiskStage
-from roadwitness.risk.urgency import (
-    FORMAT_VERSION,
-    FRAMES,
-    NOTICES_S,
-    PERIODS_S,
-    Glimpse,
-    Recent,
-    Urgency,
-    features,
-    is_candidate,
-)
+from roadwitness.risk.urgency import FORMAT_VERSION, NOTICES_S, PERIODS_S, Urgency, is_candidate
 from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.encounters import FOLLOWING, encounter
 from roadwitness.simulator.rig import Rig
