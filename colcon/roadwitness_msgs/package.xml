@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>roadwitness_msgs</name>
-  <version>0.3.0</version>
+  <version>0.4.0</version>
   <description>The messages of roadwitness</description>
   <maintainer email="roadwitness@example.org">The roadwitness project</maintainer>
   <license>Apache-2.0</license>

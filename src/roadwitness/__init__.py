@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # These libraries report usage by default, some on import, so this has to come before any of them.
 os.environ.update(
