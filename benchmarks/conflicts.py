@@ -1,6 +1,6 @@
 """Collision warnings on simulated conflicts, their safe twins and harmless traffic, as Markdown tables.
 
-python benchmarks/conflicts.py [--pairs 50] [--tuning] [--rig NAME] [--model dbn.json]
+python benchmarks/conflicts.py [--pairs 50] [--tuning] [--any-phase] [--rig NAME] [--model dbn.json]
 
 The networks are fitted on other scenarios (simulator/scenarios.py and encounters.py). Thresholds were chosen on the
 `--tuning` seeds.
@@ -10,7 +10,7 @@ import argparse
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from measure import heading, row
@@ -79,11 +79,13 @@ def plain_ttc_s(risk: Risk) -> float:
     return risk.gap_m / risk.closing_speed_m_s if closing else math.inf
 
 
-def measure(name: str, seeds: range, model: str) -> Score:
+def measure(name: str, seeds: range, model: str, *, any_phase: bool) -> Score:
     (rig, latency_s), score = RIGS[name], Score()
     stage = RiskStage(RiskParams(model=model, latency_s=latency_s))
-    for trial in trials([*PAIRS, *HARMLESS, *UNDECIDABLE], seeds, rig):
-        score.add(trial, stage, latency_s)
+    for number in range(len(seeds)):
+        shifted = replace(rig, camera_phase=any_phase * number / len(seeds))
+        for trial in trials([*PAIRS, *HARMLESS, *UNDECIDABLE], seeds[number : number + 1], shifted):
+            score.add(trial, stage, latency_s)
     return score
 
 
@@ -109,11 +111,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=50, help="of each family")
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--any-phase", action="store_true", help="spread the frames' timing, which is else the same")
     parser.add_argument("--rig", action="append", choices=RIGS)
     parser.add_argument("--model", default="")
     options = parser.parse_args()
     first = TUNING_SEED if options.tuning else MEASURING_SEED
-    report({name: measure(name, range(first, first + options.pairs), options.model) for name in options.rig or RIGS})
+    seeds = range(first, first + options.pairs)
+    report({name: measure(name, seeds, options.model, any_phase=options.any_phase) for name in options.rig or RIGS})
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class SimulatedDrive:
         self.world = World(scenario, np.random.default_rng((seed, 0)))
         self.description = f"simulated: {scenario.name}, seed {seed}"
         self.notes: list[str] = []
-        self.frame_count = math.ceil(self.world.duration_s * self.rig.camera_hz)
+        self.frame_count = math.ceil(self.world.duration_s * self.rig.camera_hz - self.rig.camera_phase)
         self.image_size = (self.rig.width, self.rig.height) if rendered and self.frame_count else None
         self.settings: dict[str, dict[str, Any]] = {
             "risk": {"width_m": EGO_WIDTH_M, "front_m": EGO_FRONT_M},
@@ -60,7 +60,8 @@ class SimulatedDrive:
         )
 
     def _stamps_ns(self) -> Iterator[int]:
-        return (self.start_ns + nanoseconds(number / self.rig.camera_hz) for number in range(self.frame_count))
+        for number in range(self.frame_count):
+            yield self.start_ns + nanoseconds((number + self.rig.camera_phase) / self.rig.camera_hz)
 
     def _measurements(self, rng: np.random.Generator) -> Iterator[Published]:
         sightings = Sightings(self.world, self.rig, rng)

@@ -27,6 +27,8 @@ class Rig:
     imu_turn_rad: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """How the IMU is turned in the vehicle, as a rotation vector."""
     imu_mount_known: bool = True
+    camera_phase: float = 0.0
+    """When the first frame is taken, as a share of the time between frames."""
 
     def camera_info(self, frame_id: str) -> CameraInfo:
         baseline_m = self.baseline_m if frame_id == RIGHT_FRAME else 0.0
