@@ -12,9 +12,12 @@ from roadwitness.risk.glimpses import Recent, features
 from roadwitness.risk.stage import RiskParams, RiskStage
 from roadwitness.risk.urgency import Urgency, shipped, urgencies
 from roadwitness.risk.warnings import Warnings
+from roadwitness.simulator.drive import SimulatedDrive
 from roadwitness.simulator.rig import Rig
+from roadwitness.simulator.script import EGO_FRONT_M, Actor, Scenario, Script
 from roadwitness.training import urgency as training
-from roadwitness.training.trials import trials
+from roadwitness.training.drives import tracked
+from roadwitness.training.trials import Trial, trials
 
 SEED = 6 * 10**9
 
@@ -93,6 +96,25 @@ def test_an_urgency_warns_despite_a_low_probability_unless_it_is_implausible(see
     pair = replace(car, **seen), replace(risk, collision_probability=0.2, **assessed)
     raised = list(Warnings(0.5, 2.1).update(at(0), [pair], 10.0, 0.0, {car.track_id: 0.9}))
     assert [round(warning.risk.ttc_s, 1) for warning in raised] == ([ttc_s] if ttc_s else [])
+
+
+@pytest.mark.parametrize(("probability", "warned"), [(0.95, True), (0.6, False)])
+def test_a_low_urgency_cannot_silence_a_collision_that_is_all_but_certain(probability, warned):
+    car, warnings = track(16.1, 0), Warnings(0.5, 2.1)
+    (risk,) = RiskStage(RiskParams()).risks(tracks(0, car)).objects
+    pairs = [(car, replace(risk, collision_probability=probability))]
+    raised = [item for time_s in (0, 0.25) for item in warnings.update(at(time_s), pairs, 10.0, 0.0, {car.track_id: 0})]
+    assert len(raised) == warned
+
+
+@pytest.mark.parametrize(("label", "speed_m_s", "pace_m_s"), [("car", 34.0, 0.0), ("motorcycle", 18.0, 5.0)])
+def test_a_jam_on_the_motorway_and_a_slow_motorcycle_are_mostly_warned_of_in_time(label, speed_m_s, pace_m_s):
+    ahead = Script(EGO_FRONT_M + 6 * (speed_m_s - pace_m_s), 0, pace_m_s)
+    scenario, leads_s = Scenario(label, 7.0, Script(speed_m_s=speed_m_s), (Actor(label, ahead),)), []
+    for seed in range(20):
+        drive = SimulatedDrive(scenario, Rig(imu_hz=20, baseline_m=0, camera_hz=5, camera_phase=seed / 20), seed=seed)
+        leads_s.append(drive.world.impact_s - warned_s(Trial(label, drive, tracked(drive), math.nan), latency_s=0.3))
+    assert np.median(leads_s) >= 1.5 + 0.3
 
 
 @pytest.mark.slow

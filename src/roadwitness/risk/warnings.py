@@ -29,6 +29,7 @@ HARDEST_BRAKING_M_S2, JUMP_M_S, SETTLE_NS = 10.0, 4.0, nanoseconds(0.65)
 # An urgency alone counts for nothing where real boxes mislead it: of a new track, of what stands so near that the
 # probability has had time to rise, and of what is far off in time and shows no brake lights.
 NEW_S, NEAR_S, FAR_S = 0.5, 1.95, 3.6
+SURE = 0.9  # From this probability on no urgency is needed, for the network may never have seen the like.
 
 
 def warning_text(track: Track, risk: Risk) -> str:
@@ -117,8 +118,9 @@ class Warnings:
             if probability < CLEAR_SHARE * self._probability and not urgent:
                 continue
             since_ns = self._doubtful_since_ns[key] = earlier.get(key, stamp_ns)
-            if urgencies is None and (stamp_ns - since_ns >= RAISE_AFTER_NS or period_s > SLOW_PERIOD_S):
-                urgent = self._urgent(track, risk, period_s, accel_m_s2)
+            lasted = stamp_ns - since_ns >= RAISE_AFTER_NS or period_s > SLOW_PERIOD_S
+            if lasted and (urgencies is None or probability >= SURE):
+                urgent = urgent or self._urgent(track, risk, period_s, accel_m_s2)
             if warning := self._active.get(key):
                 peak = max(warning.peak_probability, probability)
                 self._active[key] = replace(warning, stamp_ns=stamp_ns, peak_probability=peak)

@@ -24,7 +24,7 @@ from roadwitness.simulator.script import (
 )
 from roadwitness.values.objects import SIZES
 
-AFTERWARDS_S = 1.5
+AFTERWARDS_S, FASTEST_M_S = 1.5, 40.0
 FOLLOWING = "following"
 Parties = tuple[str, Script, list[Actor]]
 """A name, the ego, and the others."""
@@ -35,7 +35,12 @@ def _reach_m(label: str) -> float:
 
 
 def _vehicle(rng: Generator) -> str:
-    return "truck" if rng.random() < 0.1 else "car"
+    return str(rng.choice(("car", "truck", "bus", "motorcycle"), p=(0.75, 0.09, 0.04, 0.12)))
+
+
+def _speed(rng: Generator, least_m_s: float, usual_m_s: float) -> float:
+    """Mostly up to the usual, and sometimes a motorway's."""
+    return rng.uniform(usual_m_s, FASTEST_M_S) if rng.random() < 0.2 else rng.uniform(least_m_s, usual_m_s)
 
 
 def _ahead(rng: Generator, label: str, gap_m: float, speed_m_s: float) -> Script:
@@ -60,7 +65,7 @@ def _slower(rng: Generator, meeting_s: float) -> Parties:
     label = str(rng.choice((_vehicle(rng), "cyclist", "pedestrian"), p=(0.65, 0.25, 0.1)))
     paces = {"cyclist": rng.uniform(3, 7), "pedestrian": rng.uniform(0, 1.5)}
     pace = paces.get(label, rng.choice((0.0, rng.uniform(2, 15))))
-    ego = Script(speed_m_s=pace + rng.uniform(3, 24 - pace))
+    ego = Script(speed_m_s=_speed(rng, pace + 2, 24))
     other, chance = Actor(label, _ahead(rng, label, (ego.speed_m_s - pace) * meeting_s, pace)), rng.random()
     if chance < 0.25:
         ego = _answered(rng, ego, other, meeting_s)
@@ -74,7 +79,7 @@ def _slower(rng: Generator, meeting_s: float) -> Parties:
 
 def _braking(rng: Generator, meeting_s: float) -> Parties:
     """To a stand, or gently as in everyday traffic."""
-    label, speed, gentle = _vehicle(rng), rng.uniform(7, 24), rng.random() < 0.4
+    label, speed, gentle = _vehicle(rng), _speed(rng, 7, 24), rng.random() < 0.4
     ego, gap_m = Script(speed_m_s=speed), speed * rng.uniform(0.7, 2.2 if gentle else 3) + 1
     rate = rng.uniform(0.9, 2.5) if gentle else rng.uniform(1.5, 7.5)
     lost_m = ego.play(12.0)[0] - replace(ego, changes=(SpeedChange(0.0, 0.0, rate),)).play(12.0)[0]
@@ -90,7 +95,7 @@ def _braking(rng: Generator, meeting_s: float) -> Parties:
 
 def _changing_lane(rng: Generator, meeting_s: float) -> Parties:
     """Into the ego's lane, into the next one, as far as the line, or away."""
-    label, pace, closing, span_s = _vehicle(rng), rng.uniform(2, 22), rng.uniform(3, 14), rng.uniform(2.2, 5)
+    label, pace, closing, span_s = _vehicle(rng), _speed(rng, 2, 22), rng.uniform(3, 14), rng.uniform(2.2, 5)
     ego, centre_m, line_m = (
         Script(speed_m_s=pace + closing),
         rng.normal(0, 0.3),
@@ -120,7 +125,9 @@ def _oncoming(rng: Generator, meeting_s: float) -> Parties:
 def _crossing(rng: Generator, meeting_s: float) -> Parties:
     """Into the ego's way, ahead of it, behind it, or as far as the kerb; sometimes from behind parked cars."""
     paces = {"pedestrian": rng.uniform(0.9, 2.8), "cyclist": rng.uniform(2.5, 6.5), "car": rng.uniform(3, 8)}
-    label, speed, from_side = str(rng.choice(list(paces), p=(0.52, 0.4, 0.08))), rng.uniform(4.5, 18), either_side(rng)
+    paces["animal"] = rng.uniform(1, 6)
+    label = str(rng.choice(list(paces), p=(0.5, 0.38, 0.08, 0.04)))
+    speed, from_side = rng.uniform(4.5, 18 if rng.random() < 0.85 else 28), either_side(rng)
     pace, (length_m, width_m, *_), margin_s = paces[label], SIZES[label], rng.uniform(0.4, 1.6)
     reach_m, chance, meets_m, stop_m = (EGO_WIDTH_M + length_m) / 2, rng.random(), rng.uniform(-0.8, 0.8), -60.0
     if chance < 0.16:

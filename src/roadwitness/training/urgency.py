@@ -24,15 +24,21 @@ from roadwitness.training.examples import actors_of
 from roadwitness.training.trials import EARLIEST_S, LEAD_S
 from roadwitness.values import Array
 
-FIRST_SEED, DRIVES = 8 * 10**9, 40_000
-BASELINES_M = (0, 0, 0, 0.25, 0.5, 0.5)
-CAMERAS = ((960, 66), (960, 66), (1240, 82))  # Width and field of view.
+FIRST_SEED, DRIVES = 8 * 10**9, 70_000
+BASELINES_M = (0, 0, 0, 0, 0.1, 0.25, 0.5, 0.5)
+CAMERAS = {  # Width, height and field of view, with the share of the drives.
+    (960, 352, 66): 0.5,
+    (1240, 376, 82): 0.15,
+    (1280, 720, 66): 0.15,
+    (1280, 720, 110): 0.1,
+    (640, 480, 62): 0.1,
+}
 TRUTH_STEP_S = 0.2
 SAFE_S = 2.25  # An encounter in which the true time to collision stays above this needs no warning.
-NETWORKS, NEURONS, EPOCHS, PENALTY = 6, (64, 32), 30, 0.02
+NETWORKS, NEURONS, EPOCHS, PENALTY = 6, (96, 48), 30, 0.01
 LAST_CHANCE_REPEATS = 3  # The frames after it are many, and easy.
 FOLLOWING_REPEATS = 2  # It is so common on real roads that a false warning in it costs more.
-FALSE_ODDS = 3.4  # A warning starts at these odds where `risk.warn_probability` is 0.5.
+FALSE_ODDS = 2.5  # A warning starts at these odds where `risk.warn_probability` is 0.5.
 
 
 class Sightings(NamedTuple):
@@ -49,8 +55,8 @@ class Sightings(NamedTuple):
 
 def played(seed: int) -> Sightings:
     rng = np.random.default_rng(seed)
-    period_s, (width, fov_deg) = rng.uniform(*PERIODS_S), CAMERAS[rng.integers(len(CAMERAS))]
-    rig = Rig(width, fov_deg=fov_deg, baseline_m=rng.choice(BASELINES_M), camera_hz=1 / period_s, imu_hz=20)
+    period_s, camera = rng.uniform(*PERIODS_S), list(CAMERAS)[rng.choice(len(CAMERAS), p=list(CAMERAS.values()))]
+    rig = Rig(*camera, baseline_m=rng.choice(BASELINES_M), camera_hz=1 / period_s, imu_hz=20)
     drive, stage, recent = SimulatedDrive(encounter(rng), rig, seed=seed), RiskStage(RiskParams()), Recent()
     world, pasts, truths = drive.world, [], []
     times_s = np.arange(0, world.duration_s, TRUTH_STEP_S).tolist()
