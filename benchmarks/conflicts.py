@@ -82,9 +82,9 @@ def plain_ttc_s(risk: Risk) -> float:
 def measure(name: str, seeds: range, model: str, *, any_phase: bool) -> Score:
     (rig, latency_s), score = RIGS[name], Score()
     stage = RiskStage(RiskParams(model=model, latency_s=latency_s))
-    for number in range(len(seeds)):
-        shifted = replace(rig, camera_phase=any_phase * number / len(seeds))
-        for trial in trials([*PAIRS, *HARMLESS, *UNDECIDABLE], seeds[number : number + 1], shifted):
+    for number, seed in enumerate(seeds):
+        shifted = replace(rig, camera_phase=number / len(seeds)) if any_phase else rig
+        for trial in trials([*PAIRS, *HARMLESS, *UNDECIDABLE], range(seed, seed + 1), shifted):
             score.add(trial, stage, latency_s)
     return score
 

@@ -104,7 +104,7 @@ class Warnings:
         accel_m_s2: float = math.nan,
         urgencies: dict[int, float] | None = None,
     ) -> Iterator[CollisionWarning]:
-        """The speed and acceleration are the vehicle's own. `urgencies`, by track, take the thresholds' place."""
+        """The speed and acceleration are the vehicle's own. Below `SURE`, `urgencies` by track replace thresholds."""
         earlier, self._doubtful_since_ns = self._doubtful_since_ns, {}
         period_s = (stamp_ns - self._stamp_ns) / SECOND_NS if self._stamp_ns else USUAL_PERIOD_S
         period_s, self._stamp_ns = min(period_s, LONGEST_PERIOD_S), stamp_ns

@@ -124,8 +124,12 @@ def _oncoming(rng: Generator, meeting_s: float) -> Parties:
 
 def _crossing(rng: Generator, meeting_s: float) -> Parties:
     """Into the ego's way, ahead of it, behind it, or as far as the kerb; sometimes from behind parked cars."""
-    paces = {"pedestrian": rng.uniform(0.9, 2.8), "cyclist": rng.uniform(2.5, 6.5), "car": rng.uniform(3, 8)}
-    paces["animal"] = rng.uniform(1, 6)
+    paces = {
+        "pedestrian": rng.uniform(0.9, 2.8),
+        "cyclist": rng.uniform(2.5, 6.5),
+        "car": rng.uniform(3, 8),
+        "animal": rng.uniform(1, 6),
+    }
     label = str(rng.choice(list(paces), p=(0.5, 0.38, 0.08, 0.04)))
     speed, from_side = rng.uniform(4.5, 18 if rng.random() < 0.85 else 28), either_side(rng)
     pace, (length_m, width_m, *_), margin_s = paces[label], SIZES[label], rng.uniform(0.4, 1.6)
